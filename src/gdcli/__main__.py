@@ -1,0 +1,22 @@
+"""The `gdcli` command."""
+
+import gc
+import os
+import sys
+
+
+def main() -> None:
+    # Start-up is most of a typical run. Collecting garbage while libraries load, and taking them
+    # apart again at exit, would add a third to it.
+    gc.set_threshold(1_000_000)
+    try:
+        from gdcli.cli.app import run
+
+        code = run(sys.argv[1:])
+    except KeyboardInterrupt:
+        code = 130
+    os._exit(code)
+
+
+if __name__ == "__main__":
+    main()

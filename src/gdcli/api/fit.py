@@ -1,0 +1,44 @@
+"""Fit a model to data, or weights to a typed example."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from gdcli.api.settings import Settings, flag, several
+from gdcli.core.errors import InputError
+from gdcli.core.result import Result
+
+
+def fit(
+    data: Any = None,
+    model: str | None = None,
+    *,
+    y: str | Sequence[str] | None = None,
+    fix: Mapping[str, float] | None = None,
+    sigma: str | None = None,
+    loss: str | None = None,
+    decimal: str | None = None,
+    dates: str | None = None,
+    inputs: float | Sequence[float] | None = None,
+    targets: float | Sequence[float | str] | None = None,
+    decimals: int | str | None = None,
+    progress: Callable[[int, int], None] | None = None,
+    **options: Any,
+) -> Result:
+    """Fit `model` to `data`: a path, "-" for stdin, or columns by name (a dict or a data frame).
+
+    With no data, fit weights so that `inputs` predict `targets`. `options` are as in `Settings`.
+    """
+    settings = Settings(**options)
+    for_data = {"model": model, "y": several(y), "fix": fix, "sigma": sigma, "loss": loss}
+    for_data |= {"decimal": decimal, "dates": dates}
+    if data is None:
+        from gdcli.api.fit_example import fit_example
+
+        for name in filter(for_data.get, for_data):
+            raise InputError(f"{flag(name)} needs a data file.")
+        return fit_example(several(inputs), several(targets), decimals, settings, progress)
+    from gdcli.api.fit_data import Request, fit_data
+
+    if several(inputs) or several(targets) or decimals is not None:
+        raise InputError("--input, --target and --round are for a typed example, not a file.")
+    return fit_data(data, Request(**for_data), settings, progress)  # type: ignore[arg-type]

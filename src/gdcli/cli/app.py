@@ -1,0 +1,72 @@
+"""The command group, and the one place where errors become messages and exit codes."""
+
+import sys
+from importlib import import_module
+
+import click
+
+from gdcli import __version__
+from gdcli.core.errors import InputError
+from gdcli.output.plain import print_json, printable
+
+COMMANDS = ("minimize", "fit", "predict", "tune", "derive")
+
+
+class _LateGroup(click.Group):
+    """Imports only the command that is run."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
+        return import_module(f"gdcli.cli.{name}").command if name in COMMANDS else None
+
+
+@click.group(cls=_LateGroup, name="gdcli")
+@click.version_option(__version__, prog_name="gdcli")
+def app() -> None:
+    """Minimize a formula, fit a data file or tune a program, with a truthful verdict.
+
+    \b
+    Examples:
+      gdcli minimize "x**3-2*x**2+6" --lr 0.1 --x0 2
+      gdcli fit --input 0.2 --target 8 --alpha 18
+      gdcli fit decay.csv --model "signal = a*exp(-t/tau)+c"
+      gdcli tune --bounds gain=0:5 -- ./simulate --gain {gain}
+    """
+
+
+def run(arguments: list[str]) -> int:
+    """Run a command line and return its exit code, with all output flushed."""
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        code = _dispatch(arguments)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        return 141  # as if ended by SIGPIPE, like any other tool before `| head`
+    except OSError as error:
+        print(f"Error: {error.strerror or error}.", file=sys.stderr, flush=True)
+        return 2
+    return code
+
+
+def _dispatch(arguments: list[str]) -> int:
+    try:
+        return app.main(arguments or ["--help"], "gdcli", standalone_mode=False) or 0
+    except (click.Abort, KeyboardInterrupt):
+        status, code, message = "interrupted", 130, "Interrupted before there was a result."
+    except click.ClickException as error:
+        status, code, message = "error", 2, error.format_message()
+    except InputError as error:
+        status, code, message = "error", 2, str(error)
+    except MemoryError:
+        status, code, message = "error", 2, "There is not enough memory for this job."
+    except SystemExit as leaving:  # shell completion, or Click's own handling of a closed pipe
+        return 141 if isinstance(leaving.__context__, BrokenPipeError) else int(leaving.code or 0)
+    print(printable(f"Error: {message}" if code == 2 else message), file=sys.stderr, flush=True)
+    own = arguments[: arguments.index("--")] if "--" in arguments else arguments
+    if "--json" in own:
+        print_json({"status": status, "message": message})
+    return code

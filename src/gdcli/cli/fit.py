@@ -1,0 +1,68 @@
+"""gdcli fit"""
+
+from functools import partial
+from typing import Any
+
+import click
+from click import option
+
+from gdcli.cli import options
+from gdcli.cli.presenting import present
+from gdcli.cli.values import COUNT, NAMED, NUMBER, TYPED_NUMBER, count_or, merged
+
+
+@click.command("fit")
+@click.argument("data", required=False, type=click.Path(allow_dash=True, readable=False))
+@option(
+    "--model",
+    metavar="FORMULA",
+    help="As in 'y = a*exp(-k*t)'. Names that are columns are data; write {Time (s)} for an awkward one.  [default: linear]",
+)
+@option(
+    "--y",
+    multiple=True,
+    metavar="COLUMN",
+    help="What to predict when there is no --model.  [default: the last numeric column]",
+)
+@option("--fix", type=NAMED, multiple=True, callback=merged, help="Hold a parameter at a value.")
+@option("--sigma", metavar="COLUMN", help="Each row's absolute error.")
+@option("--loss", metavar="NAME", help="squared, or huber to resist outliers.  [default: squared]")
+@options.reading
+@option(
+    "--input",
+    "inputs",
+    type=NUMBER,
+    multiple=True,
+    help="A typed example's input. Repeat it for more.",
+)
+@option(
+    "--target",
+    "targets",
+    type=TYPED_NUMBER,
+    multiple=True,
+    help="A typed example's target. Repeat it for more.",
+)
+@option(
+    "--round",
+    "decimals",
+    type=count_or("none"),
+    help="Decimals of a typed example's prediction.  [default: 2 or more]",
+)
+@options.descent
+@option("--batch-size", type=COUNT, help="Rows in each stochastic step; 1 is classic SGD.")
+@option("--epochs", type=COUNT, help="Stochastic passes over the rows.")
+@options.record
+@options.showing
+def command(data: str | None, **given: Any) -> int:
+    """Fit a model to the file DATA (- for stdin), or weights to one typed example.
+
+    \b
+    Examples:
+      gdcli fit decay.csv --model "signal = a*exp(-t/tau)+c"
+      gdcli fit houses.csv --y price --method sgd
+      gdcli fit --input 0.2 --target 8 --alpha 18
+    """
+    from gdcli.api.fit import fit
+
+    report = "example_fit" if data is None else "data_fit"
+    return present(partial(fit, data), report, "", given, [data])

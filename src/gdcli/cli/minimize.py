@@ -1,0 +1,34 @@
+"""gdcli minimize"""
+
+from functools import partial
+from typing import Any
+
+import click
+
+from gdcli.cli import options
+from gdcli.cli.presenting import present
+from gdcli.cli.values import FormulaCommand, formula_text
+
+
+@click.command("minimize", cls=FormulaCommand)
+@click.argument("formula", callback=formula_text)
+@options.descent
+@click.option("--maximize", is_flag=True, help="Look for a maximum instead.")
+@click.option(
+    "--global", "global_search", is_flag=True, help="Search all of --bounds for the best minimum."
+)
+@options.record
+@options.showing
+def command(formula: str, **given: Any) -> int:
+    """Find a minimum of FORMULA (- reads it from stdin).
+
+    \b
+    Examples:
+      gdcli minimize "x**3-2*x**2+6" --lr 0.1 --x0 2
+      gdcli minimize "(1-x)^2+100(y-x^2)^2" --x0 x=-1.2,y=1
+      gdcli minimize "x^2+10sin(x)" --bounds x=-9:9 --global
+      gdcli minimize "x^2+9y^2" --x0 1 --method gd --method adam --plot
+    """
+    from gdcli.api.minimize import minimize
+
+    return present(partial(minimize, formula), "minimization", formula, given)

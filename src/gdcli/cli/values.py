@@ -1,0 +1,113 @@
+"""The kinds of value that options take."""
+
+import re
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from gdcli.core.errors import InputError, quoted
+
+
+class Value(click.ParamType):
+    def __init__(self, name: str, read: Callable[[str], Any]) -> None:
+        self.name, self.read = name, read
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        try:
+            return self.read(value) if isinstance(value, str) else value
+        except InputError as error:
+            self.fail(str(error), param, ctx)
+
+
+def _refuse_comma(text: str) -> InputError:
+    return InputError(
+        f"{quoted(text)} has a comma that does not separate name=value pairs. "
+        "Write a decimal comma as a point, and repeat the option to give several values."
+    )
+
+
+def _number(text: str) -> float:
+    if "," in text:
+        raise _refuse_comma(text)
+    try:
+        return float(text.replace("−", "-"))
+    except ValueError:
+        raise InputError(f"{quoted(text)} is not a number.") from None
+
+
+def _count(text: str) -> int:
+    if not (number := _number(text)).is_integer():
+        raise InputError(f"{quoted(text)} is not a whole number.")
+    return int(number)
+
+
+def _pairs(text: str, read: Callable[[str], Any], example: str) -> dict[str, Any]:
+    pairs = {}
+    for item in text.split(","):
+        name, equals, value = (part.strip() for part in item.rpartition("="))
+        if not equals and pairs:
+            raise _refuse_comma(text)
+        if not name:
+            raise InputError(f"{quoted(text)} must name its variables, as in {example}.")
+        if name in pairs:
+            raise InputError(f"{quoted(name)} is given twice.")
+        pairs[name] = read(value)
+    return pairs
+
+
+def _interval(text: str) -> tuple[float | None, ...]:
+    if text.count(":") != 1:
+        raise InputError(f"{quoted(text)} is not an interval such as 0:1, or 0: for an open side.")
+    return tuple(_number(side) if side.strip() else None for side in text.split(":"))
+
+
+def _typed_number(text: str) -> str:
+    """Checked, but kept as text, since its trailing zeros mean something."""
+    _number(text)
+    return text.replace("−", "-")
+
+
+def count_or(word: str) -> Value:
+    return Value(f"n|{word}", lambda text: word if text.lower() == word else _count(text))
+
+
+NUMBER = Value("number", _number)
+TYPED_NUMBER = Value("number", _typed_number)
+COUNT = Value("n", _count)
+NAMED = Value("name=value", lambda text: _pairs(text, _number, "a=1,b=2"))
+VALUES = Value("values", lambda text: NAMED.read(text) if "=" in text else _number(text))
+BOUNDS = Value("name=low:high", lambda text: _pairs(text, _interval, "x=0:1,y=0:"))
+
+
+def merged(ctx: click.Context, param: click.Parameter, values: tuple) -> Any:
+    """Join the repeats of an option that has one value for each name."""
+    if len(values) <= 1:
+        return values[0] if values else None
+    if all(isinstance(value, dict) for value in values):
+        joined = {name: item for value in values for name, item in value.items()}
+        if len(joined) == sum(map(len, values)):
+            return joined
+    raise click.BadParameter("it gives a variable more than one value.")
+
+
+def formula_text(ctx: click.Context, param: click.Parameter, text: str) -> str:
+    from gdcli.formula.tokens import MAX_LENGTH
+
+    if text != "-":
+        return text.strip()
+    return sys.stdin.buffer.read(4 * MAX_LENGTH + 4).decode("utf-8-sig", "replace").strip()
+
+
+class FormulaCommand(click.Command):
+    """A command whose argument may begin with a minus."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        options = (param for param in self.params if isinstance(param, click.Option))
+        take_value = {name for option in options if not option.is_flag for name in option.opts}
+        shielded = [
+            f" {word}" if re.match("-[^-]", word) and before not in take_value else word
+            for before, word in zip(["", *args], args, strict=False)
+        ]
+        return super().parse_args(ctx, ["--help" if word == " -h" else word for word in shielded])

@@ -1,0 +1,28 @@
+"""The one error that users see."""
+
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """Bad input. The message names the cause and is shown as it is."""
+
+
+def nearest(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str | None:
+    """The choice that `word` is most likely a misspelling of."""
+    from difflib import get_close_matches
+
+    folded = {choice.casefold(): choice for choice in choices}
+    matches = get_close_matches(word.casefold()[:100], folded, n=1, cutoff=cutoff)
+    return folded[matches[0]] if matches else None
+
+
+def listing(items: Iterable[str], most: int = 8) -> str:
+    """Items joined by commas, cut short where there are many."""
+    items = list(items)
+    rest = f" and {len(items) - most:,} more" if len(items) > most else ""
+    return ", ".join(items[:most]) + rest
+
+
+def quoted(text: str, most: int = 40) -> str:
+    """Users' text for a message: short, with control characters spelled out."""
+    return repr(text if len(text) <= most else text[:most] + "...")

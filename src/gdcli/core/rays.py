@@ -1,0 +1,91 @@
+"""What a function does along a ray, over many orders of magnitude and with no unit assumed."""
+
+import math
+from collections.abc import Callable
+from enum import Enum, auto
+from itertools import pairwise
+
+from gdcli.core.objective import Objective
+from gdcli.core.space import Point, each, largest, listed
+
+
+class Course(Enum):
+    """The first thing that is surely not rounding."""
+
+    FALLS = auto()
+    RISES = auto()
+    LEVEL = auto()
+    BOUND = auto()
+    UNDEFINED = auto()
+
+
+def follow(
+    objective: Objective,
+    x: Point,
+    value: float,
+    direction: Point,
+    slack: float,
+    correct: Callable[[Point], Point] | None = None,
+) -> tuple[Course, Point]:
+    """Walk out until the value changes by more than `slack`, and on for as long as it falls."""
+    size = objective.size(x)
+    direction = direction / largest(direction / size)
+    felt = listed(each(lambda v, d: abs(v / d) if d else math.inf, x, direction))
+    distance = max(1e-16 * min(felt), 1e-30)
+    lowest, fallen = value - slack, None
+    while distance < 1e30:
+        trial = objective.clip(x + distance * direction)
+        if correct and distance > 1e-12:
+            trial = correct(trial)
+        reached = objective.value(trial)
+        if reached < lowest and (fallen is not None or value - reached > objective.noise(trial)):
+            lowest, fallen = reached, trial
+            if distance > 1e3:
+                break
+        elif fallen is not None:
+            break
+        elif math.isnan(reached):
+            return (Course.UNDEFINED if distance < 1e-6 else Course.LEVEL), x
+        elif reached > value + slack and not reached - value < objective.noise(trial):
+            return Course.RISES, x
+        elif objective.box and distance > 1e-6 and largest((trial - x) / size) < 1e-9:
+            return Course.BOUND, x
+        distance *= 16 if distance < 1e-16 or distance > 1e3 else 2 if distance > 0.01 else 4
+    return (Course.LEVEL, x) if fallen is None else (Course.FALLS, fallen)
+
+
+def floorless_direction(objective: Objective, x: Point, heading: Point) -> Point | None:
+    """A direction near `heading` in which the value falls without limit."""
+    relative = abs(heading) / objective.size(x)
+    for share in (1.0, 0.01, 0.0):  # without its lesser parts, which would grow to matter
+        least = share * largest(relative)
+        direction = each(lambda move, kept: move * kept, heading, relative >= least)
+        if 0 < largest(direction) < math.inf and _falls_for_ever(objective, x, direction):
+            return direction
+    return None
+
+
+def _falls_for_ever(objective: Objective, x: Point, direction: Point) -> bool:
+    direction = direction / largest(direction / objective.size(x))
+    value, distance, drops = objective.value(x), 1.0, []
+    while distance < 1e120:
+        trial = x + distance * direction
+        if largest(objective.clip(trial) - trial) > 0:
+            return False
+        reached = objective.value(trial)
+        if not math.isfinite(reached):
+            overflows = math.isnan(reached) and objective.undefined_step(trial) is None
+            return reached == -math.inf or (overflows and distance > 1e6)
+        if not reached < value:
+            return False
+        drops.append(value - reached)
+        value, distance = reached, distance * (2 if distance < 1e9 else 1e3)
+    return drops[-1] > 0.9 * drops[-2]  # a curve that levels off gives ever smaller drops
+
+
+def is_pole(objective: Objective, x: Point, uphill: Point) -> bool:
+    """Whether the value gains as much in each decade away from x, as only a pole's can."""
+    direction = each(lambda v, up: math.copysign(v, up) if up else 0.0, x, uphill)
+    values = [objective.value(x + 10.0**-power * direction) for power in (13, 11, 9, 7)]
+    gains = [after - before for before, after in pairwise(values)]
+    return gains[-1] > 1e-12 * abs(values[-1]) and all(a > 0.9 * b for a, b in pairwise(gains))

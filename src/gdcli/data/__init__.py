@@ -1,0 +1,1 @@
+"""Files in and out: tables to float columns, and outputs that are never half written."""

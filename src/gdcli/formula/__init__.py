@@ -1,0 +1,1 @@
+"""Formula text to fast functions with exact derivatives. The only importer of SymPy."""

@@ -1,0 +1,78 @@
+"""Compiled formulas on disk. Whatever goes wrong here costs only speed."""
+
+import hashlib
+import marshal
+import os
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from importlib.util import find_spec
+from typing import Any
+
+from gdcli import __version__
+
+MAX_BYTES = 64_000_000
+_BLOCK = 32_000  # the least that an entry counts for, which bounds their number too
+_SUFFIX = ".gdcli"
+
+
+def cached(key: str, build: Callable[[], Any]) -> Any:
+    """The stored result for `key`, or else what `build` returns, which is then stored."""
+    name = hashlib.sha256(f"{_versions()}{key}".encode(errors="replace")).hexdigest()
+    path = os.path.join(_folder(), name + _SUFFIX)
+    with suppress(OSError), open(path, "rb") as file:
+        if _is_private(os.fstat(file.fileno())):
+            checksum, payload = file.read(32), file.read()
+            if checksum == _checksum(name, payload):
+                return marshal.loads(payload)
+    value = build()
+    payload = marshal.dumps(value)
+    with suppress(OSError):
+        _store(path, _checksum(name, payload) + payload)
+    return value
+
+
+def _folder() -> str:
+    if folder := os.environ.get("GDCLI_CACHE_DIR"):
+        return folder
+    from platformdirs import user_cache_dir
+
+    return user_cache_dir("gdcli", appauthor=False)
+
+
+@cache
+def _versions() -> str:
+    """Changes with Python, gdcli or SymPy. Files' dates stand in for importing SymPy."""
+    sympy = find_spec("sympy")
+    sources = [entry.path for entry in os.scandir(os.path.dirname(__file__)) if entry.is_file()]
+    sources += [sympy.origin] if sympy and sympy.origin else []
+    return repr((sys.version, __version__, sorted(map(os.path.getmtime, sources))))
+
+
+def _checksum(name: str, payload: bytes) -> bytes:
+    return hashlib.sha256(name.encode() + payload).digest()
+
+
+def _is_private(status: os.stat_result) -> bool:
+    """Entries hold code, so one that another user could have written is never loaded."""
+    return os.name != "posix" or (status.st_uid == os.getuid() and not status.st_mode & 0o022)
+
+
+def _store(path: str, content: bytes) -> None:
+    folder = os.path.dirname(path)
+    os.makedirs(folder, mode=0o700, exist_ok=True)
+    draft = os.path.join(folder, os.urandom(8).hex() + _SUFFIX)
+    try:
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            file.write(content)
+        os.replace(draft, path)
+    finally:
+        with suppress(FileNotFoundError):
+            os.remove(draft)
+    entries = [entry for entry in os.scandir(folder) if entry.name.endswith(_SUFFIX)]
+    size = 0
+    for entry in sorted(entries, key=lambda entry: -entry.stat().st_mtime):
+        size += max(entry.stat().st_size, _BLOCK)
+        if size > MAX_BYTES:
+            os.remove(entry.path)

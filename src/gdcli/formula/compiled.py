@@ -1,0 +1,192 @@
+"""A parsed formula, and the compiled functions that it offers."""
+
+import math
+import re
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+from gdcli.core.errors import InputError
+from gdcli.formula import calculus
+from gdcli.formula.cache import cached
+from gdcli.formula.codegen import generate
+from gdcli.formula.graph import Graph, compute
+from gdcli.formula.operations import KINKS, ON_FLOATS, on_arrays
+from gdcli.formula.parser import Parser
+from gdcli.formula.tokens import tokenize
+
+MAX_VARIABLES = 5_000
+
+
+class Function:
+    """Generated code that takes a formula's inputs in order and returns a tuple."""
+
+    def __init__(self, code: Any) -> None:
+        self._code = code
+
+    @cached_property
+    def on_floats(self) -> Callable[..., tuple]:
+        """Fast, and needs no NumPy, but raises where a step overflows or is undefined."""
+        return self._bind(ON_FLOATS)
+
+    @cached_property
+    def on_arrays(self) -> Callable[..., tuple]:
+        return self._bind(on_arrays())
+
+    def __call__(self, *values: Any) -> tuple:
+        """On floats, with inf or NaN in just those outputs that fail."""
+        try:
+            return self.on_floats(*values)
+        except (ArithmeticError, ValueError):
+            import numpy as np
+
+            with np.errstate(all="ignore"):
+                outputs = self.on_arrays(*map(np.float64, values))
+            return tuple(output if np.ndim(output) else float(output) for output in outputs)
+
+    def _bind(self, functions: dict[str, Any]) -> Callable[..., tuple]:
+        namespace = {**functions, "inf": math.inf, "nan": math.nan}
+        exec(self._code, namespace)
+        return namespace["run"]
+
+
+class Formula:
+    """An expression in `variables`, which it is derived by, and then `others`, which it is not."""
+
+    def __init__(
+        self, graph: Graph, root: int, variables: Sequence[str], others: Sequence[str] = ()
+    ) -> None:
+        if len(variables) > MAX_VARIABLES:
+            raise InputError(f"The formula has more than the limit of {MAX_VARIABLES:,} variables.")
+        self.graph, self.root = graph, root
+        self.variables, self.others = list(variables), list(others)
+        self._nodes = graph.below(root)
+        self.length = len(self._nodes)
+        order = {node: index for index, node in enumerate(self._nodes)}
+        steps = (graph.nodes[node] for node in self._nodes)
+        outline = [(kind, [order[a] for a in inputs], label) for kind, inputs, label in steps]
+        self._key = repr((outline, self.variables, self.others))
+
+    @cached_property
+    def value(self) -> Function:
+        return self._compile("value", lambda: [self.root])
+
+    @cached_property
+    def gradient(self) -> Function:
+        """The value, then its derivative by each variable."""
+        return self._compile("gradient", lambda: [self.root, *self._derive(calculus.gradient)])
+
+    @cached_property
+    def hessian_product(self) -> Function:
+        """Takes a direction after the other inputs."""
+        direction = [f" d{index}" for index in range(len(self.variables))]
+        return self._compile(
+            "hessian", lambda: self._derive(calculus.hessian_product, direction), direction
+        )
+
+    @cached_property
+    def rounding(self) -> Function:
+        return self._compile("rounding", lambda: [self._derive(calculus.rounding)])
+
+    @cached_property
+    def kinks(self) -> list[int]:
+        varying = self.graph.depending_on(self.variables)
+        return [n for n in self._nodes if self.graph.nodes[n].operation in KINKS and n in varying]
+
+    @cached_property
+    def kink_gaps(self) -> Function:
+        """For each kink, a value that is 0 on it."""
+
+        def gap(node: int) -> int:
+            arguments = self.graph.nodes[node].arguments
+            return self.graph.apply("sub", *arguments) if arguments[1:] else arguments[0]
+
+        return self._compile("kinks", lambda: [gap(node) for node in self.kinks])
+
+    @cached_property
+    def smoothed(self) -> "Formula":
+        """The same with each kink rounded over a width, given after the other inputs."""
+        graph, widths = self.graph, {node: f" w{node}" for node in self.kinks}
+        copies: dict[int, int] = {}
+        for node in self._nodes:
+            operation, arguments, _ = graph.nodes[node]
+            parts = [copies[argument] for argument in arguments]
+            if node not in widths:
+                copies[node] = graph.apply(operation, *parts) if parts else node
+                continue
+            if operation != "max":
+                negated = [graph.apply("neg", part) for part in parts]
+                parts = negated if operation == "min" else parts + negated
+            rounded = graph.apply("softmax", *parts, graph.name(widths[node]))
+            copies[node] = graph.apply("neg", rounded) if operation == "min" else rounded
+        return Formula(graph, copies[self.root], self.variables, [*self.others, *widths.values()])
+
+    def written_gradient(self) -> dict[str, str | None]:
+        def write() -> list[str | None]:
+            from gdcli.formula.symbolic import written_gradient
+
+            return written_gradient(self.graph, self.root, self.variables)
+
+        return dict(zip(self.variables, cached(f"written {self._key}", write), strict=True))
+
+    def undefined_step(self, values: Mapping[str, float]) -> str | None:
+        """The first step that has no real value at a point, such as "log(-3)"."""
+        known = dict(self.graph.constants)
+        for node in self._nodes:
+            operation, arguments, label = self.graph.nodes[node]
+            inputs = [known[argument] for argument in arguments]
+            if node not in known:
+                known[node] = compute(operation, inputs) if inputs else values[label]
+            if math.isinf(known[node]):
+                return None
+            if math.isnan(known[node]):
+                shapes = {"div": "{}/{}", "pow": "({})^{}"}
+                shape = shapes.get(operation, f"{operation}({', '.join(['{}'] * len(inputs))})")
+                return shape.format(*(f"{value:.6g}" for value in inputs))
+        return None
+
+    def underflows(self, *inputs: Any) -> bool:
+        """Whether a step of the gradient is too small or too large for a float."""
+        import numpy as np
+
+        try:
+            with np.errstate(all="ignore", under="raise", over="raise"):
+                self.gradient.on_arrays(*map(np.asarray, inputs))
+        except FloatingPointError:
+            return True
+        return False
+
+    def negated(self) -> "Formula":
+        return Formula(self.graph, self.graph.apply("neg", self.root), self.variables, self.others)
+
+    def _derive(self, derivative: Callable[..., Any], *arguments: Any) -> Any:
+        return derivative(self.graph, self.root, self.variables, *arguments)
+
+    def _compile(
+        self, kind: str, outputs: Callable[[], list[int]], extra: Sequence[str] = ()
+    ) -> Function:
+        inputs = [*self.variables, *self.others, *extra]
+        key = f"{kind} {self._key}"
+        return Function(cached(key, lambda: generate(self.graph, inputs, outputs())))
+
+
+def read_formula(text: str, named: Collection[str] = ()) -> Formula:
+    """Parse a function of all its names. `named` are the variables that options mention."""
+    tokens = tokenize(text)
+    kinds = [token.kind for token in tokens]
+    if "=" in kinds:
+        split = kinds.index("=")
+        is_label = re.fullmatch(r"name(\(name(,name)*\))?", "".join(kinds[:split]))
+        if is_label and all(token.text != tokens[0].text for token in tokens[split:]):
+            named = {*named, *(token.text for token in tokens[1:split])}
+            tokens = tokens[split + 1 :]
+    graph, root = Parser(text, tokens, named).parse()
+    variables = sorted(graph.names(root), key=_natural_order)
+    if not variables:
+        raise InputError("The formula has no variable: it is a constant.")
+    return Formula(graph, root, variables)
+
+
+def _natural_order(name: str) -> list[str]:
+    """Puts x2 before x10."""
+    return [part.zfill(12) if part.isdigit() else part for part in re.split(r"(\d+)", name)]

@@ -1,0 +1,71 @@
+"""Formula text to tokens, with pasted mathematical signs turned into plain ones."""
+
+import re
+from typing import NamedTuple
+
+from gdcli.core.errors import InputError, quoted
+
+MAX_LENGTH = 500_000
+
+_RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹"
+_LOWER = str.maketrans(_RAISED + "⁻", "0123456789-")
+_SIGNS = {"**": "^", "−": "-", "–": "-", "×": "*", "·": "*", "⋅": "*", "∗": "*", "÷": "/"}
+_SYMBOLS = {"π": "pi", "√": "sqrt"}
+_HINTS = {
+    "|": "Write abs(x) for |x|.",
+    "[": "Group with round brackets, and name a column in braces, as in {Time (s)}.",
+    "{": "A name in braces needs its closing }.",
+}
+_TOKEN = re.compile(
+    rf"""(?P<space>[\s\ufeff]+)
+       | (?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+−]?[0-9]+)?)
+       | (?P<raised>⁻?[{_RAISED}]+)
+       | (?:(?:np|numpy|math)\.)?(?P<name>[π√]|[^\W\d{_RAISED}][^\Wπ{_RAISED}]*)
+       | \{{(?P<braced>(?:[^}}]|\}}\}})+)\}}
+       | (?P<sign>\*\*|[-+*/^(),=−–×·⋅∗÷])""",
+    re.VERBOSE,
+)
+
+
+class Token(NamedTuple):
+    kind: str  # "number", "name", "braced", "raised", or the sign itself
+    text: str
+    start: int
+    end: int
+
+
+def tokenize(text: str) -> list[Token]:
+    if len(text) > MAX_LENGTH:
+        raise InputError(f"The formula is longer than the limit of {MAX_LENGTH:,} characters.")
+    tokens, position = [], 0
+    while position < len(text):
+        match = _TOKEN.match(text, position)
+        if match is None:
+            hint = _HINTS.get(text[position], "")
+            raise refusal(text, position, f"A formula cannot hold {quoted(text[position])}. {hint}")
+        kind = str(match.lastgroup)
+        word = match[kind]
+        if kind == "sign":
+            kind = word = _SIGNS.get(word, word)
+        elif kind == "name":
+            word = _SYMBOLS.get(word, word)
+        elif kind == "braced":
+            word = word.replace("}}", "}").strip()
+        else:
+            word = word.translate(_LOWER).replace("−", "-")
+        if kind != "space":
+            tokens.append(Token(kind, word, position, match.end()))
+        position = match.end()
+    return tokens
+
+
+def braced(name: str) -> str:
+    """Any name as a formula must spell it."""
+    return "{" + name.replace("}", "}}") + "}"
+
+
+def refusal(text: str, position: int, message: str) -> InputError:
+    """An error that points at a place in the formula."""
+    start = max(0, position - 40)
+    excerpt = "".join(c if c.isprintable() else " " for c in text[start : position + 30])
+    return InputError(f"{message.strip()}\n  {excerpt}\n  {' ' * (position - start)}^")

@@ -1,0 +1,1 @@
+"""One generator of steps per method, and the table that names them."""

@@ -1,0 +1,68 @@
+"""Every method by name, with what it needs. A new method is one function and one row."""
+
+from collections.abc import Callable, Mapping
+from enum import Enum, auto
+from functools import partial
+from importlib import import_module
+from typing import Any, NamedTuple
+
+from gdcli.core.newton import newton
+from gdcli.methods import fixed_rate, searching
+
+
+class Family(Enum):
+    SEARCHING = auto()  # steps(objective, start)
+    FIXED_RATE = auto()  # steps(objective, start, rates, **constants)
+    APPROXIMATION = auto()  # steps(gauge, objective, rng) gives an estimator of the gradient
+
+
+class Method(NamedTuple):
+    family: Family
+    steps: Callable[..., Any]
+    constants: Mapping[str, float] = {}
+    remembers: bool = False
+    rate_is_length: bool = False  # the rate is in the units of x, not of x over the gradient
+    needs_data: bool = False
+    batches: bool = False  # can run on minibatches
+
+    def options(self) -> set[str]:
+        if self.family is Family.APPROXIMATION:
+            return {"lr", "noise", "budget"}
+        if self.family is Family.SEARCHING:
+            return {"precision"}
+        batching = ("batch_size", "epochs") if self.batches else ()
+        return {"lr", "schedule", "decay", "sweep", "precision", *self.constants, *batching}
+
+
+def _late(module: str, name: str) -> Callable[..., Any]:
+    """A function from a module that most commands never need."""
+    return lambda *arguments: getattr(import_module(f"gdcli.methods.{module}"), name)(*arguments)
+
+
+_search = partial(Method, Family.SEARCHING)
+_rule = partial(Method, Family.FIXED_RATE, batches=True)
+_adaptive = partial(_rule, remembers=True, rate_is_length=True)
+_noisy = partial(Method, Family.APPROXIMATION)
+
+METHODS: dict[str, Method] = {
+    "auto": _search(newton),  # stands for what auto.choose picks
+    "gd": _rule(fixed_rate.gd),
+    "steepest": _search(searching.steepest),
+    "momentum": _rule(fixed_rate.heavy_ball, {"momentum": 0.9}, remembers=True),
+    "nesterov": _rule(
+        partial(fixed_rate.heavy_ball, ahead=True), {"momentum": 0.9}, remembers=True
+    ),
+    "adagrad": _adaptive(fixed_rate.adagrad, {"eps": 1e-10}),
+    "rmsprop": _adaptive(fixed_rate.rmsprop, {"beta2": 0.99, "eps": 1e-8}),
+    "adam": _adaptive(fixed_rate.adam, {"beta1": 0.9, "beta2": 0.999, "eps": 1e-8}),
+    "cg": _search(searching.cg),
+    "lbfgs": _search(searching.lbfgs),
+    "newton": _search(newton),
+    "lm": _search(_late("least_squares", "lm"), needs_data=True),
+    "hot-cold": _rule(fixed_rate.hot_cold, rate_is_length=True, batches=False),
+    "sgd": _rule(fixed_rate.gd, needs_data=True),
+    "rm": _noisy(_late("approximation", "rm")),
+    "kw": _noisy(_late("approximation", "kw")),
+    "sf": _noisy(_late("approximation", "sf")),
+    "spsa": _noisy(_late("approximation", "spsa")),
+}

@@ -1,0 +1,1 @@
+"""Things to minimize: a formula, a typed example, a model on data, an external program."""

@@ -1,0 +1,53 @@
+"""Objectives that can only be measured, with noise, a limited number of times."""
+
+import random
+from collections.abc import Sequence
+
+from gdcli.core.objective import Objective
+from gdcli.core.space import Point, each
+
+
+class Gauge:
+    """What stochastic approximation works from. A measurement that fails is NaN."""
+
+    jobs = 1  # how many measurements are made at once
+    resolution = 0.0  # the smallest difference that a measurement can show
+
+    def __init__(self, budget: int) -> None:
+        self.remaining = budget
+
+    def measure(self, points: Sequence[Point]) -> list[float]:
+        raise NotImplementedError
+
+    def measure_gradient(self, x: Point) -> Point:
+        raise NotImplementedError
+
+    def value_to_show(self, x: Point) -> float:
+        """The value for a trace row. It costs no measurement."""
+        raise NotImplementedError
+
+    def grain(self, x: Point) -> Point:
+        """The smallest change of each variable that has an effect."""
+        return 0 * x
+
+
+class NoisyGauge(Gauge):
+    """An exact objective, with normal noise added to each measurement."""
+
+    def __init__(self, objective: Objective, noise: float, budget: int, rng: random.Random) -> None:
+        super().__init__(budget)
+        self.objective, self.noise, self.rng = objective, noise, rng
+
+    def measure(self, points: Sequence[Point]) -> list[float]:
+        self.remaining -= len(points)
+        noise = self.noise / abs(self.objective.factor)
+        return [self.objective.value(x) + self.rng.gauss(0, noise) for x in points]
+
+    def measure_gradient(self, x: Point) -> Point:
+        self.remaining -= 1
+        return each(lambda slope: self.rng.gauss(slope, self.noise), self.objective.evaluate(x)[1])
+
+    def value_to_show(self, x: Point) -> float:
+        value = self.objective.value(x)
+        self.objective.evaluations -= 1
+        return value

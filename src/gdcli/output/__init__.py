@@ -1,0 +1,1 @@
+"""Reports, JSON, progress and pictures: everything that shows a result."""

@@ -1,0 +1,96 @@
+"""Text and tables through Rich. Nothing is read as markup, and no number is ever clipped."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from rich import box
+from rich.cells import cell_len
+from rich.console import Console
+from rich.segment import Segment, Segments
+from rich.table import Table
+from rich.text import Text
+
+from gdcli.output.plain import printable
+
+_GAP = 3  # between columns
+
+
+class Column(NamedTuple):
+    heading: str
+    cells: Sequence[str]
+    optional: bool = False  # left out where it does not fit
+    left: bool = False
+
+    @property
+    def width(self) -> int:
+        measure = cell_len if self.left else len  # only text is aligned left, and can be wide
+        return max(cell_len(self.heading), max(map(measure, self.cells), default=0))
+
+
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        raise BrokenPipeError
+
+
+class Page:
+    def __init__(self, stderr: bool = False) -> None:
+        self.console = _Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+
+    def say(self, text: str = "", label: str = "", style: str = "bold") -> None:
+        """A paragraph, wrapped between words."""
+        paragraph = Text.assemble((label, style), printable(text))
+        for line in paragraph.wrap(
+            self.console, self.console.width, overflow="ignore" if not text else "fold"
+        ):
+            line.rstrip()
+            self.console.print(line, soft_wrap=True)
+
+    def verbatim(self, text: str, style: str = "") -> None:
+        """A line that must stay whole to be copied."""
+        self.console.print(Text(printable(text), style), soft_wrap=True)
+
+    def table(self, columns: Sequence[Column], key: int = 0) -> None:
+        """A table too wide for the terminal is split into several that share column `key`."""
+        if not columns[key].cells:
+            return
+        room = self.console.width if self.console.is_terminal else 10**6
+        shown = columns if _width(columns) <= room else [c for c in columns if not c.optional]
+        for part in _split(shown, columns[key], room):
+            self.console.print()
+            self._draw(part)
+
+    def _draw(self, columns: Sequence[Column]) -> None:
+        widths = [column.width for column in columns]
+        table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, width=_width(columns))
+        for column, width in zip(columns, widths, strict=True):
+            heading = Text(printable(column.heading))
+            table.add_column(heading, justify="left" if column.left else "right", width=width)
+        options = self.console.options.update(width=_width(columns))
+        self.console.print(Segments(self.console.render(table, options)), crop=False, end="")
+        # The rows are padded here, since Rich would take a millisecond over each.
+        padded = [
+            [printable(cell) + " " * (width - cell_len(cell)) for cell in column.cells]
+            if column.left
+            else [cell.rjust(width) for cell in column.cells]
+            for column, width in zip(columns, widths, strict=True)
+        ]
+        body = "".join((" " * _GAP).join(row).rstrip() + "\n" for row in zip(*padded, strict=True))
+        self.console.print(Segments([Segment(body)]), crop=False, end="")
+
+
+def _width(columns: Sequence[Column]) -> int:
+    return sum(column.width + _GAP for column in columns) - _GAP
+
+
+def _split(columns: Sequence[Column], key: Column, room: int) -> Iterator[Sequence[Column]]:
+    if _width(columns) <= room:
+        yield columns
+        return
+    part = [key]
+    for column in columns:
+        if column is not key:
+            if len(part) > 1 and _width([*part, column]) > room:
+                yield part
+                part = [key]
+            part.append(column)
+    yield part

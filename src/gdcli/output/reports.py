@@ -1,0 +1,130 @@
+"""Each command's report for people."""
+
+from collections.abc import Callable
+from typing import Any
+
+from gdcli.core.errors import listing
+from gdcli.core.result import Result
+from gdcli.output.page import Column, Page
+from gdcli.output.plain import shortened
+from gdcli.output.tables import (
+    MOST_VARIABLES,
+    brief,
+    descent_columns,
+    exact,
+    example_columns,
+    solution_columns,
+    summary_columns,
+    with_gaps,
+)
+
+_LONGEST_FORMULA = 400  # characters shown; a longer one has its gradient left to `derive`
+_COLOURS = {0: "bold green", 3: "bold red", 130: "bold yellow"}
+
+
+def minimization(result: Result, formula: str) -> None:
+    page, parsed = Page(), result.objective.formula
+    shown = len(formula) <= _LONGEST_FORMULA and len(parsed.variables) <= MOST_VARIABLES
+    parsed = parsed.negated() if result.objective.factor < 0 else parsed
+    _heading(page, formula, parsed.variables, parsed.written_gradient() if shown else {})
+    _runs(page, result, lambda run: descent_columns(run, "f"))
+    if result.minima and len(result.minima) > 1:
+        minima = result.minima
+        columns = [Column("#", [str(index + 1) for index in range(len(minima))])]
+        columns += solution_columns(minima, 10)
+        columns.append(Column("f", [brief(minimum["value"], 12) for minimum in minima]))
+        page.table([*columns, Column("Found", [str(minimum["found"]) for minimum in minima])])
+    _conclusion(page, result, "f")
+
+
+def derivation(result: Any, formula: str) -> None:
+    page, names, points = Page(), list(result.gradient), result.points
+    _heading(page, formula, names, result.gradient)
+    columns = [Column(name, [brief(p["at"][name], 15) for p in points]) for name in names]
+    columns.append(Column("f", [brief(point["value"], 12) for point in points]))
+    columns += [Column(f"df/d{n}", [brief(p["gradient"][n], 12) for p in points]) for n in names]
+    page.table(columns)
+
+
+def example_fit(result: Result, _: str) -> None:
+    page = Page()
+    example = next(
+        (r.objective for r in result.runs or () if r.objective.decimals is not None),
+        result.objective,
+    )
+    inputs, targets = (listing(map(brief, group)) for group in (example.inputs, example.targets))
+    rounding = "" if example.decimals is None else f", rounded to {example.decimals} decimals"
+    page.say(f"Input {inputs}, target {targets}")
+    page.say(f"prediction = input * weight{rounding}")
+    page.say("error = (prediction - target)^2, derivative = input * (prediction - target)")
+    _runs(page, result, example_columns)
+    _conclusion(page, result, "error")
+
+
+def data_fit(result: Any, _: str) -> None:
+    from gdcli.output.fit_report import describe_model, describe_parameters
+
+    page = Page()
+    for index, fit in enumerate(result.outputs or [result]):
+        if index:
+            page.say()
+        describe_model(page, fit)
+        if fit.shows_steps:
+            _runs(page, fit, lambda run: descent_columns(run, "Loss"))
+        describe_parameters(page, fit)
+        _verdict(page, fit)
+
+
+def tuning(result: Any, program: str) -> None:
+    page = Page()
+    page.verbatim(program)
+    rows = result.trace
+    columns = [Column(h, [str(row[h.lower()]) for row in rows]) for h in ("Cycle", "Evaluations")]
+    columns += [*solution_columns(rows, 6), Column("Output", [brief(row["value"]) for row in rows])]
+    page.table(with_gaps(rows, columns))
+    _conclusion(page, result, "output")
+
+
+def _heading(page: Page, formula: str, names: list[str], gradient: dict[str, str | None]) -> None:
+    text = shortened(formula.rpartition("=")[2], _LONGEST_FORMULA)
+    page.say(text, label=f"f({listing(names, MOST_VARIABLES)}) = ")
+    for name, derivative in gradient.items():
+        page.say(derivative or "(too long to write out)", label=f"df/d{name} = ")
+
+
+def _runs(page: Page, result: Result, columns_of: Callable[[Result], list[Column]]) -> None:
+    for run in () if result.pace else result.runs or [result]:
+        page.say()
+        rate = "" if run.lr is None else f" at rate {brief(run.lr)}"
+        start = listing((f"{name} = {brief(value)}" for name, value in run.start.items()), 4)
+        page.say(f"{rate} from {start}", label=run.method)
+        columns = columns_of(run)
+        page.table(columns, [c.heading in ("Cycle", "Epoch") for c in columns].index(True))
+        if result.runs:
+            _verdict(page, run)
+    if result.runs:
+        page.table(summary_columns(result.runs))
+        page.say()
+        rate = "" if result.lr is None else f" at rate {brief(result.lr)}"
+        page.say(f"{result.method}{rate}", label="Best run: ")
+
+
+def _conclusion(page: Page, result: Result, value_name: str) -> None:
+    page.say()
+    if result.exit_code:
+        page.say(label="Best point seen:")
+    for name, value in (*result.solution.items(), (value_name, result.value)):
+        page.say(exact(value), label=f"{name} = ", style="")
+    _verdict(page, result)
+
+
+def _verdict(page: Page, result: Result) -> None:
+    page.say()
+    page.say(result.message, label=f"{result.status}: ", style=_COLOURS[result.exit_code])
+    advice = result.advice or {}
+    if "stable_below" in advice:
+        stable, best = brief(advice["stable_below"]), brief(advice["best_lr"])
+        page.say(f"By the curvature, rates below {stable} are stable and {best} is the best.")
+    if "command" in advice:
+        page.say("This was tried, and converges:")
+        page.verbatim(f"  {advice['command']}", "cyan")

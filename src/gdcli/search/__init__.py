@@ -1,0 +1,1 @@
+"""Where to start: seeded points, a global search, and start values for a fit."""
