@@ -99,6 +99,7 @@ def _remedies(job: Job, failure: Result, best_rate: float | None) -> Iterator[Jo
             yield job.changed(lr=None)
         if failure.status == "oscillating" and not settings.schedule:
             yield job.changed(schedule="exponential")
+            yield job.changed(schedule="exponential", decay=0.001)
 
 
 def _tidy(value: float, digits: int) -> float:

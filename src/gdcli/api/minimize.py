@@ -83,7 +83,7 @@ def _second_opinion(job: Job, start: Point, result: Result, cycles: int | None) 
     others = islice(valid_starts(job.objective, {}, job.settings.seed), _STARTS)
     attempts = [(job.changed(method="lbfgs"), start), *((job, other) for other in others)]
     for other, x in attempts[: max(1, 1_000 // job.objective.cost)]:
-        retry = other.run(x, 2_000)
+        retry = other.run(x, 500)
         if retry.status == "interrupted":
             return interrupted(result)
         if retry.converged and retry.loss < result.loss:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from gdcli.core.newton import follow_kinks, vanished
 from gdcli.core.objective import Objective
 from gdcli.core.quadratic import Quadratic
-from gdcli.core.rays import Course, floorless_direction, follow, is_pole
+from gdcli.core.rays import Course, floorless_direction, follow, is_pole, nears_pole
 from gdcli.core.space import EPSILON, Point, axis, dot, each, is_finite, largest, like, listed
 
 TOLERANCE = 1e-11  # a point this near a minimum, relative to each coordinate, is at it
@@ -24,6 +24,7 @@ _MOST_PROBED = 8  # directions of each sort
 class Kind(Enum):
     SMOOTH = auto()
     FLAT = auto()
+    VALLEY = auto()
     KINK = auto()
     BOUND = auto()
     EDGE = auto()
@@ -43,7 +44,7 @@ class Finding(NamedTuple):
 
     @property
     def is_minimum(self) -> bool:
-        return self.kind in (Kind.SMOOTH, Kind.FLAT, Kind.KINK, Kind.BOUND, Kind.EDGE)
+        return self.kind in (Kind.SMOOTH, Kind.FLAT, Kind.VALLEY, Kind.KINK, Kind.BOUND, Kind.EDGE)
 
 
 def inspect(objective: Objective, x: Point, tolerance: float = TOLERANCE) -> Finding:
@@ -52,10 +53,9 @@ def inspect(objective: Objective, x: Point, tolerance: float = TOLERANCE) -> Fin
     try:
         zeroed = vanished(objective, x, 8 * EPSILON)
         if largest(zeroed - x) > 0:
-            value = objective.value(zeroed)
-            if value == -math.inf:
+            if nears_pole(objective, x, zeroed):
                 return Finding(Kind.POLE)
-            if value <= objective.value(x) + objective.noise(x):
+            if -math.inf < objective.value(zeroed) <= objective.value(x) + objective.noise(x):
                 finding = _Site(objective, zeroed, tolerance).judge()
                 if finding.kind is not Kind.SLOPE:
                     return finding
@@ -88,7 +88,7 @@ class _Site:
             if gap > self.slack or largest(step / self.size) > 1e-6:
                 return Finding(Kind.SLOPE, self.objective.clip(self.x + step))
             if not self.objective.has_kinks or not any(listed(self.held * 1.0)):
-                return self._minimum(Kind.FLAT if model.valley else Kind.SMOOTH)
+                return self._minimum(Kind.VALLEY if model.valley else Kind.SMOOTH)
         if is_pole(self.objective, self.x, -self.downhill):
             return Finding(Kind.POLE)
         return self._probe()
@@ -182,9 +182,10 @@ class _Site:
         """Name a point from which the function falls."""
         model, objective = self.model, self.objective
         drop = self.here.value - objective.value(lower)
-        # A slope is one that explains a real share of the drop.
+        # A slope explains a real share of the drop, or has no level point near it.
         explained = abs(float(dot(self.downhill, lower - self.x)))
-        sloping = explained > 1e-4 * drop and courses != {Course.FALLS}
+        far = model and model.lowest() != 0 and largest(model.newton(self.size) / self.size) > 1e-4
+        sloping = (explained > 1e-4 * drop or far) and courses != {Course.FALLS}
         if sloping and floorless_direction(objective, self.x, lower - self.x) is not None:
             return Kind.FLOORLESS
         if sloping or model is None:
@@ -209,7 +210,7 @@ class _Site:
             fading = objective.underflows(self.x) or self._slopes_along_axis()
             if one_sided or curved or fading:
                 return Finding(Kind.PLATEAU)
-            return self._minimum(Kind.FLAT)
+            return self._minimum(Kind.VALLEY)
         return self._minimum(Kind.KINK if self._has_corner() else Kind.FLAT)
 
     def _slopes_along_axis(self) -> bool:

@@ -1,6 +1,5 @@
 """Newton's method, and its extension to kinks. The verdict needs both, as do the methods."""
 
-from collections import deque
 from collections.abc import Iterator
 from itertools import islice
 
@@ -36,8 +35,13 @@ def follow_kinks(objective: Objective, x: Point, widest: int) -> Iterator[Point]
     """Minima of the function with its kinks rounded ever less, from a width of 10^-widest."""
     for exponent in range(widest, 19):
         smooth = objective.smoothed(x, 10.0**-exponent)
-        for step in deque(islice(newton(smooth, smooth.sample(x)), 60), maxlen=1):
-            x = step[0]
+        here, value = smooth.sample(x), objective.value(x)
+        for step in islice(newton(smooth, here), 60):
+            reached = objective.value(step[0])
+            if reached == value and here.value - step[1] > smooth.noise(x):
+                break  # on a level floor, where only the rounded corner still pushes
+            here, value = Sample(*step[:3]), reached
+            x = here.x
         objective.evaluations += smooth.evaluations
         yield x
 
@@ -54,7 +58,7 @@ def _zeroed(objective: Objective, here: Sample) -> Sample | None:
     if largest(x - here.x) == 0:
         return None
     there = objective.sample(x)
-    level = there.value == here.value and largest(there.gradient) <= largest(here.gradient)
+    level = there.value == here.value and not largest(there.gradient) > largest(here.gradient)
     return there if -float("inf") < there.value < here.value or level else None
 
 

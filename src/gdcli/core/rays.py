@@ -1,7 +1,7 @@
 """What a function does along a ray, over many orders of magnitude and with no unit assumed."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from enum import Enum, auto
 from itertools import pairwise
 
@@ -30,12 +30,12 @@ def follow(
     """Walk out until the value changes by more than `slack`, and on for as long as it falls."""
     size = objective.size(x)
     direction = direction / largest(direction / size)
-    felt = listed(each(lambda v, d: abs(v / d) if d else math.inf, x, direction))
-    distance = max(1e-16 * min(felt), 1e-30)
+    felt = each(lambda v, d: (abs(v / d) or 1e-14) if d else math.inf, x, direction)
+    distance = max(1e-16 * min(listed(felt)), 1e-300)
     lowest, fallen = value - slack, None
     while distance < 1e30:
         trial = objective.clip(x + distance * direction)
-        if correct and distance > 1e-12:
+        if correct:
             trial = correct(trial)
         reached = objective.value(trial)
         if reached < lowest and (fallen is not None or value - reached > objective.noise(trial)):
@@ -57,9 +57,11 @@ def follow(
 def floorless_direction(objective: Objective, x: Point, heading: Point) -> Point | None:
     """A direction near `heading` in which the value falls without limit."""
     relative = abs(heading) / objective.size(x)
-    for share in (1.0, 0.01, 0.0):  # without its lesser parts, which would grow to matter
-        least = share * largest(relative)
-        direction = each(lambda move, kept: move * kept, heading, relative >= least)
+    # Its lesser parts would grow to matter, so try it without them, and each main part alone.
+    mains = sorted(listed(relative), reverse=True)[:3]
+    masks = [relative >= share * largest(relative) for share in (0.01, 0.0)]
+    for mask in [relative == main for main in mains] + masks * (len(mains) > 1):
+        direction = heading * mask
         if 0 < largest(direction) < math.inf and _falls_for_ever(objective, x, direction):
             return direction
     return None
@@ -84,8 +86,25 @@ def _falls_for_ever(objective: Objective, x: Point, direction: Point) -> bool:
 
 
 def is_pole(objective: Objective, x: Point, uphill: Point) -> bool:
-    """Whether the value gains as much in each decade away from x, as only a pole's can."""
+    """Whether x is as near to a pole as floats can get."""
     direction = each(lambda v, up: math.copysign(v, up) if up else 0.0, x, uphill)
-    values = [objective.value(x + 10.0**-power * direction) for power in (13, 11, 9, 7)]
-    gains = [after - before for before, after in pairwise(values)]
-    return gains[-1] > 1e-12 * abs(values[-1]) and all(a > 0.9 * b for a, b in pairwise(gains))
+    return _sinks(objective, (x + 10.0**-power * direction for power in (7, 9, 11, 13)))
+
+
+def nears_pole(objective: Objective, x: Point, pole: Point) -> bool:
+    """Whether there is a pole where the vanishing coordinates of x reach 0."""
+    gap = x - pole
+    count = max(4, int(math.log10(largest(gap)) + 280) // 10)
+    return _sinks(objective, (pole + gap * 1e-10**power for power in range(count)))
+
+
+def _sinks(objective: Objective, approach: Iterable[Point]) -> bool:
+    """Whether each stage of an approach loses as much as the one before, as only a pole's do."""
+    drop = 0.0
+    for before, after in pairwise(map(objective.value, approach)):
+        if after == -math.inf:
+            return True
+        if not before - after > max(0.9 * drop, 1e-12 * abs(before)):
+            return False
+        drop = before - after
+    return True

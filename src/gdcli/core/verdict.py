@@ -17,7 +17,8 @@ _UP = {"minimum": "maximum", "maximum": "minimum", "falls": "rises", "floor": "c
 
 _FOUND = {
     Kind.SMOOTH: "Found a smooth {minimum} at {at}.",
-    Kind.FLAT: "Found a flat {minimum} at {at}: points near it are as good, to rounding.",
+    Kind.FLAT: "Found a flat {minimum} at {at}, checked by probing around it.",
+    Kind.VALLEY: "Found a flat {minimum} at {at}. Other points are as good.",
     Kind.KINK: "Found a {minimum} on a kink at {at}.",
     Kind.BOUND: "Found a {minimum} on a bound at {at}.",
     Kind.EDGE: "Found a {minimum} on the bound of the function's domain at {at}.",

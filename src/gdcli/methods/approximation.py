@@ -115,7 +115,8 @@ def approximate(
                 limit = each(lambda s, w: min(s, estimator.longest_step * w) or 1.0, spread, width)
                 step = step / max(largest(step / limit), 1)
             before, x = x, objective.clip(x - step)
-            earlier, promised = value, float(dot(gradient, before - x))
+            unhindered = largest(_inside(objective, x, width)[0] - (centre - step)) == 0
+            earlier, promised = value, float(dot(gradient, step)) * unhindered
         # Averaging cancels noise, but lags behind steps that still make clear progress.
         weight = 1 if k < 0.25 * total or not noise or ratio > 0.3 else weight + 1
         average = objective.clip(average + (x - average) / weight)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from itertools import islice
 
 from gdcli.core.inspection import Kind, inspect
 from gdcli.core.newton import follow_kinks, newton
@@ -11,6 +12,7 @@ from gdcli.methods.searching import lbfgs
 
 MANY_VARIABLES = 100  # beyond this, a Newton step costs more than it saves
 _MAX_ESCAPES = 200
+_CREEP = 2_000  # Newton steps; past this it is creeping along a valley that has no end
 _ROUND = 500  # L-BFGS steps between fresh looks at the curvature
 
 Method = Callable[[Objective, Sample], Steps]
@@ -79,4 +81,4 @@ def choose(objective: Objective) -> tuple[str, Method]:
         return "newton", persistent(smoothing)
     if len(objective.names) > MANY_VARIABLES:
         return "lbfgs", persistent(scaled_lbfgs)
-    return "newton", persistent(newton)
+    return "newton", lambda objective, here: islice(persistent(newton)(objective, here), _CREEP)
