@@ -82,7 +82,7 @@ class _Site:
 
     def judge(self) -> Finding:
         model = self.model
-        if model and model.lowest() > model.resolution and self._follows(model):
+        if model and model.lowest() > model.resolution and (model.exact or self._follows(model)):
             step = model.newton(self.size)
             gap = float(dot(model.slopes, model.slopes / model.curvatures)) / 2
             if gap > self.slack or largest(step / self.size) > 1e-6:
@@ -211,6 +211,8 @@ class _Site:
             if one_sided or curved or fading:
                 return Finding(Kind.PLATEAU)
             return self._minimum(Kind.VALLEY)
+        if objective.has_data:  # its model leaves out a term, so a misfit does not mean flatness
+            return self._minimum(Kind.SMOOTH)
         return self._minimum(Kind.KINK if self._has_corner() else Kind.FLAT)
 
     def _slopes_along_axis(self) -> bool:

@@ -13,6 +13,7 @@ class Quadratic(NamedTuple):
     slopes: Point
     curvatures: Point
     resolution: float  # a curvature smaller than this may be rounding
+    exact: bool = False  # the function is this quadratic everywhere
     valley: bool = False  # directions known to change nothing were left out
 
     def mode(self, index: int) -> Point:

@@ -67,6 +67,24 @@ class Graph:
         nodes = (self.nodes[node] for node in self.below(root))
         return [node.label for node in nodes if node.operation == "name"]
 
+    def operands(self, root: int, kind: str) -> list[tuple[int, int]]:
+        """The terms of a sum ("add") or factors of a product ("mul"), each with its sign or power."""
+        inverse = {"add": "sub", "mul": "div"}[kind]
+        found, pending = [], [(root, 1)]
+        while pending:
+            node, sign = pending.pop()
+            operation, arguments, _ = self.nodes[node]
+            if operation in (kind, inverse):
+                pending += [
+                    (arguments[1], sign if operation == kind else -sign),
+                    (arguments[0], sign),
+                ]
+            elif operation == "neg":  # which does not change a product's size
+                pending.append((arguments[0], -sign if kind == "add" else sign))
+            else:
+                found.append((node, sign))
+        return found
+
     def depending_on(self, names: Iterable[str]) -> set[int]:
         found = {self.name(name) for name in names}
         for position, node in enumerate(self.nodes):

@@ -70,12 +70,11 @@ def on_arrays() -> dict[str, Any]:
     """The same functions for NumPy, where a failure gives inf or NaN instead of raising."""
     import numpy as np
 
+    scalar_only = ("erf", "erfc", "softmax")
     return {
         **{name: getattr(np, name) for name in (*STANDARD, "abs", "sign")},
-        **{
-            name: np.vectorize(ON_FLOATS[name], otypes=[float])
-            for name in ("erf", "erfc", "softmax")
-        },
+        **{name: np.vectorize(ON_FLOATS[name], otypes=[float]) for name in scalar_only},
+        **{name: ON_FLOATS[name] for name in OPERATORS},
         "min": np.minimum,
         "max": np.maximum,
         "sigmoid": lambda a: np.exp(-np.logaddexp(0, -a)),

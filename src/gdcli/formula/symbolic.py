@@ -31,7 +31,7 @@ def written_gradient(graph: Graph, root: int, variables: Sequence[str]) -> list[
     """Each partial derivative as a formula, or None where it is too long to write out."""
     parts: dict[str, list[Any]] = {name: [] for name in variables}
     too_long: set[str] = set()
-    for sign, term in _terms(graph, root):
+    for term, sign in graph.operands(root, "add"):  # one by one, which keeps a long sum linear
         expression = _expression(graph, term)
         for name in graph.names(term):
             if expression is None:
@@ -42,21 +42,6 @@ def written_gradient(graph: Graph, root: int, variables: Sequence[str]) -> list[
         None if name in too_long else _Printer().doprint(sympy.Add(*parts[name]))
         for name in variables
     ]
-
-
-def _terms(graph: Graph, root: int) -> list[tuple[int, int]]:
-    """A sum's terms with their signs. Deriving them one by one keeps a long sum linear."""
-    terms, pending = [], [(1, root)]
-    while pending:
-        sign, node = pending.pop()
-        operation, arguments, _ = graph.nodes[node]
-        if operation in ("add", "sub"):
-            pending += [(sign, arguments[0]), (sign if operation == "add" else -sign, arguments[1])]
-        elif operation == "neg":
-            pending.append((-sign, arguments[0]))
-        else:
-            terms.append((sign, node))
-    return terms
 
 
 def _expression(graph: Graph, root: int) -> Any:

@@ -86,17 +86,19 @@ def approximate(
     baseline = baseline or finite(gauge.measure([x] * repeats_for(gauge.remaining)))
     noise, curvature, spread = calibrate(objective, gauge, x, baseline)
     total = min(gauge.remaining // estimator.evaluations, max_iter or gauge.remaining)
-    # Wide probes beat the noise, and narrow ones the bias of a lopsided valley.
-    widths = (0.8 * noise / curvature / len(objective.names) ** 0.25) ** 0.5
-    widths = each(lambda w, s: min(max(w, estimator.least_width * s), 1.5 * s), widths, spread)
-    blur = 3 * noise + float(dot(curvature, widths * widths)) / 4
+    # Every variable is probed to the same height, so that a step runs along its probe. Wide
+    # probes beat the noise, and narrow ones the bias of a lopsided valley.
+    units = curvature**-0.5
+    height = math.sqrt(0.8 * noise / len(objective.names) ** 0.25)
+    height = max(height, estimator.least_width / largest(units / spread))
     gains, trust = estimator.gain / curvature if rate is None else rate, 1.0
     before, earlier, promised, weight = x, math.nan, 0.0, 0.0
     for k in range(total):
         if gauge.remaining < estimator.evaluations:
             return
-        width = each(max, widths / (k + 1) ** PROBE_DECAY, gauge.grain(x) / 2)
-        centre, width = _inside(objective, x, width)
+        level = max(height / (k + 1) ** PROBE_DECAY, largest(gauge.grain(x) / units) / 2)
+        centre, width = _inside(objective, x, each(min, level * units, 1.5 * spread))
+        blur = 3 * noise + float(dot(curvature, width * width)) / 4
         gradient, value = estimator.estimate(centre, width)
         gain = trust * gains * (1 + k / (1 + total / 10)) ** -STEP_DECAY
         # Where a step's effect stands clear of the noise, it shows whether the gain is right.

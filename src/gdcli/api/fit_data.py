@@ -1,0 +1,166 @@
+"""Fit a model to a table: read it, pick the rows, solve, and describe the result."""
+
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gdcli.api.advice import solve_with_advice
+from gdcli.api.fit_result import Fit, merged, statistics
+from gdcli.api.fit_solver import FitSolver
+from gdcli.api.job import Job, spelled
+from gdcli.api.settings import Settings, by_name, check, choose, confine, flag, several
+from gdcli.core.errors import InputError, listing
+from gdcli.core.trace import Observer
+from gdcli.data.source import open_table
+from gdcli.data.table import Spelling, Table
+from gdcli.data.writing import observing, refuse_overlap
+from gdcli.objectives.least_squares import LeastSquares
+from gdcli.objectives.model import Model, find_column, linear_model, mentioned, read_model
+
+
+class Request(NamedTuple):
+    """The options that only a fit to data has."""
+
+    model: str | None
+    y: list[str]
+    fix: Mapping[str, float] | None
+    sigma: str | None
+    loss: str | None
+    decimal: str | None
+    dates: str | None
+
+
+def checked_spelling(decimal: str | None, dates: str | None) -> Spelling:
+    decimal = {".": "point", ",": "comma"}.get(decimal or "", decimal)
+    choose("--decimal", decimal or "point", ("point", "comma"))
+    choose("--dates", dates or "dmy", ("dmy", "mdy"))
+    return Spelling(decimal, dates)
+
+
+def fit_data(
+    data: Any, request: Request, settings: Settings, progress: Callable[[int, int], None] | None
+) -> Fit:
+    choose("--loss", request.loss or "squared", ("squared", "huber"))
+    for value in (request.fix or {}).values():
+        check("--fix", value)
+    if request.model and request.y:
+        raise InputError("--y is for a fit with no --model. A model's left side names its column.")
+    refuse_overlap(data, settings.trace)
+    wanted = {*mentioned(request.model or ""), *request.y}
+    table = open_table(data, checked_spelling(request.decimal, request.dates), wanted)
+    sigma = request.sigma and find_column(request.sigma, table)
+    texts = {"": request.model} if request.model else _linear_models(table, request.y, sigma)
+    words = ["fit", os.fspath(data) if isinstance(data, str | os.PathLike) else "DATA"]
+    for name, value in request._replace(model=None, y=[])._asdict().items():
+        words += [word for item in several(value or None) for word in (flag(name), spelled(item))]
+    fits = {}
+    with observing(settings.trace, progress) as observer, np.errstate(all="ignore"):
+        for target, text in texts.items():
+            model = read_model(text, table, request.fix or {}, settings.names())
+            fits[target] = _fit(
+                model, table, sigma, request, settings, observer, [*words, "--model", text]
+            )
+            if fits[target].status == "interrupted":
+                break
+    return merged(fits) if len(texts) > 1 else next(iter(fits.values()))
+
+
+def _linear_models(table: Table, y: list[str], sigma: str | None) -> dict[str, str]:
+    numeric = [name for name in table.numeric if name != sigma]
+    targets = [find_column(name, table) for name in y] or numeric[-1:]
+    inputs = [name for name in numeric if name not in targets]
+    if not inputs:
+        found = listing(numeric) or "none"
+        raise InputError(f"A fit needs a numeric column to predict from. Numeric columns: {found}.")
+    if unused := [name for name in table.names if name not in (*table.numeric, *targets)]:
+        table.notes.append(f"Left out, as unnamed or not numeric: {listing(unused)}.")
+    return {target: linear_model(target, inputs) for target in targets}
+
+
+def _fit(
+    model: Model,
+    table: Table,
+    sigma: str | None,
+    request: Request,
+    settings: Settings,
+    observer: Observer,
+    words: list[str],
+) -> Fit:
+    objective, dropped, origins = _load(model, table, sigma)
+    confine(objective, settings.bounds, by_name("--x0", settings.x0, objective.names))
+    job = Job(objective, settings, observer, words)
+    solver = FitSolver(job)
+    if request.loss == "huber":
+        job = replace(job, objective=solver.robust_objective())
+    result = solve_with_advice(job, solver, lambda: solver.start(job))
+    dates = [f"{model.columns[name]} is in days since {day}." for name, day in origins.items()]
+    return result.as_kind(
+        Fit,
+        **statistics(result, absolute=bool(sigma)),
+        model=model.text,
+        columns=model.columns,
+        date_origins=origins,
+        fixed=model.fixed,
+        rows_dropped=dropped,
+        notes=[*table.notes, *dates],
+        shows_steps=settings.methods != ["auto"] or settings.rows is not None,
+    )
+
+
+def _load(
+    model: Model, table: Table, sigma: str | None
+) -> tuple[LeastSquares, int, dict[str, str]]:
+    """The objective on the rows that have every cell, how many do not, and each date's day 0."""
+    names = list(dict.fromkeys([*model.columns.values(), *filter(None, [sigma])]))
+    read = dict(zip(names, table.read(names), strict=True))
+    missing = np.logical_or.reduce([np.isnan(column.values) for column in read.values()])
+    dropped = int(missing.sum())
+    values = {name: c.values[~missing] if dropped else c.values for name, c in read.items()}
+
+    def refuse_any(bad: np.ndarray, column: str, problem: str) -> None:
+        for row in np.flatnonzero(bad)[:1]:
+            raise table.refuse(
+                np.flatnonzero(~missing)[row], column, f"{values[column][row]:g} {problem}"
+            )
+
+    rows, needed = len(missing) - dropped, len(model.prediction.variables)
+    if rows < needed:
+        empty = [name for name, column in read.items() if np.isnan(column.values).all()]
+        cause = f" No values at all in: {listing(empty)}." if empty and dropped else ""
+        raise InputError(
+            f"{needed} parameters need as many usable rows, and there are {rows}.{cause}"
+        )
+    targets = [model.columns[name] for name in model.target.others]
+    (observed,) = model.target.value.on_arrays(*(values[name] for name in targets))
+    refuse_any(~np.isfinite(observed), targets[0], "gives the model's left side no value.")
+    refuse_any(abs(observed) > 1e150, targets[0], "is too large to square: the limit is 1e150.")
+    if 0 < abs(observed).max() < 1e-140:
+        refuse_any(observed != 0, targets[0], "is too small to square: the limit is 1e-140.")
+    if sigma:
+        refuse_any(values[sigma] <= 0, sigma, "is no error bar: --sigma must be above 0.")
+    if rows > 5 and not missing[-1] and all(map(_ends_in_total, values.values())):
+        refuse_any(
+            np.arange(rows) == rows - 1,
+            targets[0],
+            "is the sum of the rows above, as in a totals row. Remove it.",
+        )
+    inputs = [values[model.columns[name]] for name in model.inputs]
+    weights = 1 / values[sigma] if sigma else None
+    objective = LeastSquares(
+        model.prediction, list(model.fixed.values()), inputs, observed, weights
+    )
+    origins = {
+        name: origin.isoformat(" ").removesuffix(" 00:00:00")
+        for name, column in model.columns.items()
+        if (origin := read[column].origin)
+    }
+    return objective, dropped, origins
+
+
+def _ends_in_total(values: np.ndarray) -> bool:
+    """A doubling series ends that way too, but so does every earlier part of it."""
+    sums = [abs(values[:end].sum() - values[end]) < 1e-9 * abs(values[end]) for end in (-1, -2)]
+    return sums[0] and not sums[1]

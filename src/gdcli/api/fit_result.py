@@ -1,0 +1,118 @@
+"""A fit to data, with its error bars. Its JSON is the saved fit that `predict` reads."""
+
+import math
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from gdcli.core.errors import listing
+from gdcli.core.result import Result, optional, private
+from gdcli.objectives.least_squares import LeastSquares
+from gdcli.objectives.uncertainty import estimate, t_95
+
+FORMAT_VERSION = 1
+_STRONG = 0.9
+
+
+@dataclass(kw_only=True)
+class Fit(Result):
+    format_version: int = FORMAT_VERSION
+    model: str
+    columns: dict[str, str]  # the column that each data name in the model stands for
+    date_origins: dict[str, str]  # for each name that is a date, its day 0
+    fixed: dict[str, float]
+    stderr: dict[str, float | None]
+    interval: dict[str, tuple[float, float] | None]  # 95%
+    errors: str  # "scaled" by the residuals, "absolute" from --sigma, or "robust"
+    correlations: list[dict[str, Any]]
+    rss: float
+    r2: float
+    degrees_of_freedom: int
+    rows_used: int
+    rows_dropped: int
+    covariance_root: dict[str, list[float]]
+    notes: list[str]
+    outputs: "list[Fit] | None" = optional()  # one for each --y, where there are several
+    shows_steps: bool = private(False)
+    total_squares: float = private(math.nan)
+
+
+def statistics(result: Result, absolute: bool) -> dict[str, Any]:
+    """The fields of a `Fit` that follow from where a run ended."""
+    objective: LeastSquares = result.objective
+    names, x = objective.names, objective.point(list(result.solution.values()))
+    uncertainty = estimate(objective, x, absolute)
+    kind = "robust" if objective.huber else "absolute" if absolute else "scaled"
+    reach = t_95(math.inf if kind == "absolute" else uncertainty.freedom)
+    # Error bars describe a minimum, and would mislead anywhere else.
+    errors = uncertainty.errors if result.exit_code == 0 else np.full(len(x), np.nan)
+    stderr = {n: e if math.isfinite(e) else None for n, e in objective.named(errors).items()}
+    correlations = uncertainty.correlations()
+    rss = (
+        2 * objective.with_huber(None).value(x) if objective.huber else 2 * objective.evaluate(x)[0]
+    )
+    squares = None if objective.weights is None else objective.weights**2
+    deviations = objective.observed - np.average(objective.observed, weights=squares)
+    total = float(deviations @ (deviations if squares is None else deviations * squares))
+    return {
+        "message": result.message + _caveat(result, stderr, uncertainty.freedom, absolute),
+        "stderr": stderr,
+        "interval": {
+            name: None if (e := stderr[name]) is None else (value - reach * e, value + reach * e)
+            for name, value in result.solution.items()
+        },
+        "errors": kind,
+        "correlations": [
+            {"between": [names[a], names[b]], "correlation": float(correlations[a, b])}
+            for a, b in combinations(range(len(names)), 2)
+            if abs(correlations[a, b]) >= _STRONG and result.exit_code == 0
+        ],
+        "rss": rss * objective.rows,
+        "r2": 1 - rss * objective.rows / total if total else math.nan,
+        "total_squares": total,
+        "degrees_of_freedom": uncertainty.freedom,
+        "rows_used": objective.rows,
+        "covariance_root": dict(zip(names, uncertainty.root.tolist(), strict=True)),
+    }
+
+
+def _caveat(result: Result, stderr: dict[str, Any], freedom: int, absolute: bool) -> str:
+    missing = [name for name, error in stderr.items() if error is None]
+    if result.exit_code or not missing:
+        return ""
+    if freedom < 1 and not absolute:
+        return " There are no spare rows, so the errors cannot be determined."
+    objective = result.objective
+    here = objective.sample(objective.point(list(result.solution.values())))
+    held = [name for name, is_held in zip(stderr, objective.held(here), strict=True) if is_held]
+    loose = [name for name in missing if name not in held]
+    caveat = f" Held by a bound, with no error bar: {listing(held)}." if held else ""
+    return caveat + (f" Not determined by the data: {listing(loose)}." if loose else "")
+
+
+def merged(fits: dict[str, Fit]) -> Fit:
+    """Several outputs as one result, with each name prefixed by its output's."""
+    parts = list(fits.values())
+    worst = max(parts, key=lambda fit: fit.exit_code)
+
+    def joined(field: str) -> dict[str, Any]:
+        return {f"{y}.{k}": v for y, fit in fits.items() for k, v in getattr(fit, field).items()}
+
+    rss, total = sum(fit.rss for fit in parts), sum(fit.total_squares for fit in parts)
+    return worst.as_kind(
+        Fit,
+        **{field: joined(field) for field in ("solution", "start", "stderr", "interval", "fixed")},
+        message=" ".join(f"{y}: {fit.message}" for y, fit in fits.items()),
+        model="; ".join(fit.model for fit in parts),
+        columns={name: column for fit in parts for name, column in fit.columns.items()},
+        value=sum(fit.value for fit in parts),
+        evaluations=sum(fit.evaluations for fit in parts),
+        rss=rss,
+        r2=1 - rss / total if total else math.nan,
+        trace=[],
+        correlations=[],
+        covariance_root={},
+        outputs=parts,
+    )

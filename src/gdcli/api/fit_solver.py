@@ -1,0 +1,124 @@
+"""Where each run of a fit starts, and what `auto` does when a start leads nowhere."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from gdcli.api.job import Job, best_of, interrupted
+from gdcli.api.settings import by_name
+from gdcli.core.result import Result
+from gdcli.core.space import Point
+from gdcli.objectives.least_squares import BLOCK, LeastSquares, resolved
+
+if TYPE_CHECKING:
+    from gdcli.search.fit_start import StartSearch
+
+_HUBER = 1.345  # standard deviations: 95% as efficient as least squares where errors are normal
+_MAD = 0.6744897501960817  # the median absolute value of a standard normal
+
+
+class FitSolver:
+    def __init__(self, job: Job) -> None:
+        assert isinstance(job.objective, LeastSquares)
+        self.job, self.objective = job, job.objective
+        self._searches: dict[str, tuple[StartSearch, list[Point]]] = {}
+        self._robust_start: Point | None = None
+
+    def __call__(self, job: Job, cycles: int | None) -> Result:
+        if job.settings.methods != ["auto"] or self.objective.is_linear:
+            return job.run(self.start(job), cycles)
+        if self._robust_start is not None:
+            return job.run(self._robust_start, cycles)
+        given = self._given(job)
+        if len(given) < len(self.objective.names):
+            return self._from_search(job, given, cycles)
+        first = job.run(self.start(job), cycles)
+        if job.settings.max_iter or first.status == "interrupted" or self._is_sound(first):
+            return first
+        try:
+            second = self._from_search(job, {}, cycles)
+        except KeyboardInterrupt:
+            return interrupted(first)
+        if second.converged and second.loss < first.loss * (1 - 1e-9):
+            second.message += " The given start led nowhere, so start values were searched for."
+            return second
+        return first
+
+    def start(self, job: Job) -> Point:
+        """Given values; 0 for the rest of a linear model; searched ones for any other."""
+        given, objective = self._given(job), self.objective
+        if objective.is_linear or len(given) == len(objective.names):
+            return objective.clip(objective.point([given.get(n, 0.0) for n in objective.names]))
+        return self._search(given)[1][0]
+
+    def robust_objective(self) -> LeastSquares:
+        """Huber's loss, with its threshold set from the residuals of its own best fit."""
+        job = self.job.quiet().changed(method=None, lr=None, max_iter=None, sweep=False)
+        starts = [self._end(self(job, None))]
+        if not self.objective.is_linear and not self._given(job):
+            starts += self._despiked_starts(job)
+        fits = [self._reweighted(job, x) for x in starts]
+        objective, self._robust_start = min(fits, key=lambda f: abs(f[0].residuals(f[1])).sum())
+        return objective
+
+    def _reweighted(self, job: Job, x: Point) -> tuple[LeastSquares, Point]:
+        objective = self.objective
+        floor = 1e-9 * float(abs(objective.residuals(x)).max()) or 1e-300
+        for _ in range(50):
+            threshold = max(_HUBER / _MAD * float(np.median(abs(objective.residuals(x)))), floor)
+            if objective.huber and abs(threshold / objective.huber - 1) < 1e-6:
+                break
+            objective = objective.with_huber(threshold)
+            x = self._end(replace(job, objective=objective).run(x))
+        return objective, x
+
+    def _despiked_starts(self, job: Job) -> list[Point]:
+        """A search on a running median of the data, in which an outlier cannot pose as a peak."""
+        plain = self.objective
+        if plain.rows < 15 or len(plain.inputs) > 1:
+            return []
+        order, smooth = np.argsort(plain.inputs[0]), plain.observed.copy()
+        windows = np.lib.stride_tricks.sliding_window_view(np.pad(smooth[order], 2, "reflect"), 5)
+        smooth[order] = np.median(windows, axis=1)
+        despiked = LeastSquares(plain.formula, plain.fixed, plain.inputs, smooth, plain.weights)
+        despiked.box = plain.box
+        return FitSolver(replace(job, objective=despiked))._search({})[1][:1]
+
+    def _from_search(self, job: Job, given: dict[str, float], cycles: int | None) -> Result:
+        starts = self._search(given)[1]
+        if len(starts) > 1:  # close rivals are told apart by fitting them
+            trial = replace(job.quiet(), objective=self.objective.subset(2 * BLOCK))
+            results = [trial.run(x, 2_000) for x in starts]
+            ends = [self._end(result) for result in results]
+            best = min(results, key=lambda result: result.loss)
+            if best_of(results).loss <= best.loss * (1 + 1e-6):
+                best = best_of(results)
+            starts = [self._search(given)[0].natural(ends[results.index(best)])]
+        return job.run(starts[0], cycles)
+
+    def _search(self, given: dict[str, float]) -> "tuple[StartSearch, list[Point]]":
+        from gdcli.search.fit_start import StartSearch
+
+        if repr(given) not in self._searches:
+            search = StartSearch(self.objective, given, self.job.settings.seed)
+            best, *others = search.starts()
+            self._searches[repr(given)] = search, [search.natural(best), *others]
+        return self._searches[repr(given)]
+
+    def _given(self, job: Job) -> dict[str, float]:
+        return by_name("--x0", job.settings.x0, self.objective.names)
+
+    def _end(self, result: Result) -> Point:
+        if result.status == "interrupted":
+            raise KeyboardInterrupt
+        return self.objective.point(list(result.solution.values()))
+
+    def _is_sound(self, result: Result) -> bool:
+        """A minimum at which some parameter has lost its effect is rarely the one wanted."""
+        if not result.converged:
+            return False
+        x = self._end(result)
+        return bool(
+            resolved(self.objective.linearize(x).modes(np.full(len(x), True))[0] * 1.0).all()
+        )

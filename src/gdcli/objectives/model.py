@@ -1,0 +1,142 @@
+"""A model's text, read against a table: which names are data, and which are parameters."""
+
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
+
+from gdcli.core.errors import InputError, listing, nearest, quoted
+from gdcli.data.layout import folded
+from gdcli.data.table import Table
+from gdcli.formula.compiled import Formula
+from gdcli.formula.operations import ALIASES, DEFINED, FUNCTIONS
+from gdcli.formula.parser import Parser
+from gdcli.formula.tokens import Token, braced, tokenize
+
+MAX_PARAMETERS = 500
+
+
+class Model(NamedTuple):
+    text: str
+    target: Formula  # the left side, in columns alone
+    prediction: Formula  # the right side: free parameters, then fixed ones, then columns
+    fixed: dict[str, float]
+    columns: dict[str, str]  # the column that each data name stands for
+
+    @property
+    def inputs(self) -> list[str]:
+        return self.prediction.others[len(self.fixed) :]
+
+
+def mentioned(text: str) -> set[str]:
+    return {token.text for token in tokenize(text) if token.kind in ("name", "braced")}
+
+
+def read_model(
+    text: str, table: Table, fixed: Mapping[str, float], named: Collection[str]
+) -> Model:
+    """`named` are the parameters that options mention."""
+    known = {*table.names, *table.aliases, *named, *fixed}
+    left, right = sides(text)
+    graph, root = Parser(text, right, known).parse()
+    names = graph.names(root)
+    target_graph, target_root = Parser(text, left, known).parse()
+    columns = {name: find_column(name, table) for name in target_graph.names(target_root)}
+    if not columns:
+        raise InputError("The left side of the model must name the column to predict.")
+    targets = list(columns)
+    columns |= {t.text: find_column(t.text, table) for t in right if t.kind == "braced"}
+    inputs = {n: column for n in names if (column := columns.get(n) or _exact(n, table))}
+    if not inputs:
+        others = set(table.names).difference(columns.values())
+        inputs = {n: column for n in names if (column := _loose(n, table)) in others}  # type: ignore[misc]
+    if not inputs:
+        raise _no_input(names, [name for name in table.names if name not in columns.values()])
+    parameters = [name for name in names if name not in inputs]
+    for name in fixed:
+        if name not in parameters:
+            raise InputError(
+                f"--fix names {quoted(name)}, which is not among {listing(parameters)}."
+            )
+    free = [name for name in parameters if name not in fixed]
+    if not free:
+        raise InputError(f"The model has no parameter left to fit. Data: {listing(inputs)}.")
+    if len(free) > MAX_PARAMETERS:
+        raise InputError(f"The model has more than the limit of {MAX_PARAMETERS} parameters.")
+    return Model(
+        text.strip(),
+        Formula(target_graph, target_root, [], targets),
+        Formula(graph, root, free, [*fixed, *inputs]),
+        dict(fixed),
+        columns | inputs,
+    )
+
+
+def sides(text: str) -> tuple[list[Token], list[Token]]:
+    tokens = tokenize(text)
+    kinds = [token.kind for token in tokens]
+    if "=" not in kinds[1:]:
+        raise InputError('A model says which column it predicts, as in "y = a*x+b".')
+    left, right = tokens[: kinds.index("=")], tokens[kinds.index("=") + 1 :]
+    is_label = kinds[:2] == ["name", "("] and set(kinds[2 : len(left) - 1]) <= {"name", ","}
+    if is_label and left[0].text not in (*FUNCTIONS, *DEFINED, *ALIASES):
+        left = left[:1]  # y(x) = ...
+    return left, right
+
+
+def linear_model(target: str, inputs: list[str]) -> str:
+    def spelled(name: str) -> str:
+        plain = name.isascii() and name.isidentifier()
+        return (
+            name if plain and name not in (*FUNCTIONS, *DEFINED, *ALIASES, "pi") else braced(name)
+        )
+
+    taken, terms = {target, *inputs}, []
+    for index, column in enumerate(["", *inputs]):
+        weight = (
+            f"w_{column}" if spelled(column) == column else f"w{index}" if column else "intercept"
+        )
+        while weight in taken:
+            weight += "_"
+        taken.add(weight)
+        terms.append(f"{weight}*{spelled(column)}" if column else weight)
+    return f"{spelled(target)} = {' + '.join(terms)}"
+
+
+def find_column(name: str, table: Table) -> str:
+    if column := _exact(name, table) or _loose(name, table):
+        return column
+    guess = _likely(name, table.names)
+    hint = f" Do you mean {_as_typed(guess)}?" if guess else ""
+    raise InputError(
+        f"No column is named {quoted(name)}.{hint} The columns are {listing(table.names, 12)}."
+    )
+
+
+def _exact(name: str, table: Table) -> str | None:
+    return name if name in table.names else table.aliases.get(name)
+
+
+def _loose(name: str, table: Table) -> str | None:
+    matches = {
+        _exact(c, table) for c in (*table.names, *table.aliases) if folded(c) == folded(name)
+    }
+    if len(matches) > 1:
+        raise InputError(f"{quoted(name)} could be any of {listing(sorted(map(str, matches)))}.")
+    return matches.pop() if matches else None
+
+
+def _likely(name: str, columns: list[str]) -> str | None:
+    begins = (column for column in columns if folded(column).startswith(folded(name)))
+    return nearest(name, columns) or (next(begins, None) if len(name) > 2 else None)
+
+
+def _as_typed(column: str) -> str:
+    return column if column.isidentifier() else braced(column)
+
+
+def _no_input(names: list[str], columns: list[str]) -> InputError:
+    guesses = ((name, guess) for name in names if (guess := _likely(name, columns)))
+    hint = "".join(
+        f" Is {name} meant to be {_as_typed(guess)}?" for name, guess in list(guesses)[:2]
+    )
+    others = listing(map(_as_typed, columns), 12) or "none"
+    return InputError(f"The model's right side uses no column.{hint} The other columns: {others}.")

@@ -1,0 +1,61 @@
+"""The parts of a report that only a fit to data has."""
+
+import math
+from typing import Any
+
+from gdcli.core.errors import listing
+from gdcli.output.page import Column, Page
+from gdcli.output.tables import brief
+
+_ERRORS = {
+    "scaled": "Errors are scaled by the scatter of the residuals.",
+    "absolute": "Errors are absolute, from --sigma, and RSS is the weighted chi-square.",
+    "robust": "Errors are Huber's robust ones.",
+}
+
+
+def describe_model(page: Page, fit: Any) -> None:
+    data = (
+        name if name == column else f"{name} ({column})" for name, column in fit.columns.items()
+    )
+    page.say(fit.model, label="Model: ")
+    page.say(listing(data, 20), label="Data: ")
+    fixed = (f"{name} (fixed at {brief(value, 15)})" for name, value in fit.fixed.items())
+    page.say(listing([*fit.solution, *fixed], 20), label="Parameters: ")
+    dropped = " for an empty or NA cell" if fit.rows_dropped else ""
+    page.say(f"{fit.rows_used:,} used, {fit.rows_dropped:,} dropped{dropped}", label="Rows: ")
+    for note in fit.notes:
+        page.say(note)
+
+
+def describe_parameters(page: Page, fit: Any) -> None:
+    digits = {name: _digits(value, fit.stderr[name]) for name, value in fit.solution.items()}
+    ends = [
+        [brief(span and span[side], digits[n]) for n, span in fit.interval.items()]
+        for side in (0, 1)
+    ]
+    page.table(
+        [
+            Column("Parameter", list(fit.solution), left=True),
+            Column("Value", [brief(v, max(10, digits[n])) for n, v in fit.solution.items()]),
+            Column("Std. error", [brief(error, 4) for error in fit.stderr.values()]),
+            Column("95% from", ends[0]),
+            Column("to", ends[1]),
+        ]
+    )
+    page.say()
+    r2 = brief(fit.r2, 8) if math.isfinite(fit.r2) else "undefined"
+    page.say(f"RSS = {brief(fit.rss, 10)}, R^2 = {r2}, method {fit.method}")
+    if fit.exit_code == 0:
+        page.say(_ERRORS[fit.errors])
+    pairs = sorted(fit.correlations, key=lambda pair: -abs(pair["correlation"]))
+    if pairs:
+        shown = (f"{' and '.join(pair['between'])} {pair['correlation']:+.3f}" for pair in pairs)
+        page.say(f"Strong correlations: {listing(shown, 6)}")
+
+
+def _digits(value: float, error: float | None) -> int:
+    """Enough to show the first three digits of the error."""
+    if not error or not value:
+        return 6
+    return min(max(3 + math.floor(math.log10(abs(value))) - math.floor(math.log10(error)), 4), 15)

@@ -1,0 +1,249 @@
+"""Random start values for a model's nonlinear parameters, in the units that the data implies.
+
+The model is walked from the top, asking each part to come out at a plausible size: a function's
+argument near 1, a term like its neighbours, a frequency near a peak of the data's spectrum.
+"""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from gdcli.formula.operations import on_arrays
+from gdcli.objectives.least_squares import LeastSquares
+
+WAVES = ("sin", "cos", "tan")
+_MAX_DEPTH = 50
+
+
+class Candidates:
+    def __init__(self, objective: LeastSquares, given: Mapping[str, float], seed: int) -> None:
+        self.objective, self.rng = objective, np.random.default_rng(seed)
+        formula = objective.formula
+        self.graph, others = formula.graph, formula.others
+        self.columns = dict(zip(others[len(objective.fixed) :], objective.inputs, strict=True))
+        self.constants = {**dict(zip(others, objective.fixed, strict=False)), **given}
+        self.linear = [name for name in objective.linear if name not in given]
+        self.unknown = [n for n in objective.names if n not in given and n not in self.linear]
+        self._with_data = self.graph.depending_on(self.columns)
+        self._with_linear = self.graph.depending_on(self.linear)
+        self._names: dict[int, list[str]] = {}
+        waves = (self.graph.nodes[node] for node in self.graph.below(formula.root))
+        self.waves = [
+            node.arguments[0]
+            for node in waves
+            if node.operation in WAVES and self._is_wave(node.arguments[0])
+        ]
+        axes = [n for node in self.waves for n in self._under(node) if n in self.columns]
+        self.axis = self.columns[next(iter(axes or self.columns))]
+
+    def draw(self, count: int) -> np.ndarray:
+        """One row for each unknown, and one column for each candidate."""
+        self.count = count
+        self.drawn: dict[str, Any] = {**self.constants, **dict.fromkeys(self.linear, 1.0)}
+        self._ask(self.objective.formula.root, abs(self.objective.observed[self._rows()]), 0)
+        values = [self.drawn.get(name, self._signs() * self._spread(1.5)) for name in self.unknown]
+        values = np.array(values).reshape(len(self.unknown), count)
+        return np.where(np.isfinite(values), values, 1.0)
+
+    def aliased(self, values: np.ndarray) -> np.ndarray:
+        """Which candidates have a wave that turns more than half way between the closest rows."""
+        found = np.full(values.shape[1], False)
+        self.drawn = {**self.constants, **dict(zip(self.unknown, values, strict=True))}
+        for wave in self.waves if len(self._steps[0]) else ():
+            rows = (
+                self._steps[0][np.argmin(self._steps[2])],
+                self._steps[1][np.argmin(self._steps[2])],
+            )
+            if sum(name in self.columns for name in self._under(wave)) == 1:
+                found |= abs(self._at(wave, rows[0]) - self._at(wave, rows[1])) > np.pi * 1.0001
+        return found
+
+    def groups(self) -> np.ndarray:
+        """For each term of the model that has unknowns, which ones: they move well together."""
+        terms = (
+            self._under(term) for term, _ in self.graph.operands(self.objective.formula.root, "add")
+        )
+        groups = [np.isin(self.unknown, names) for names in terms]
+        return np.array([group for group in groups if group.any()]).T
+
+    def _ask(self, node: int, size: Any, depth: int, slope: bool = False) -> None:
+        """Draw the unknowns under `node` so that it, or its `slope`, is about `size` (or None)."""
+        if self._is_known(node) or depth > _MAX_DEPTH:
+            return
+        operation, arguments, label = self.graph.nodes[node]
+        if operation == "name":
+            size = self._spread(1.0) if size is None else size * (1 if slope else self._spread(0.4))
+            self.drawn[label] = size * (1 if slope else self._signs())
+        elif operation in ("add", "sub", "neg"):
+            self._ask_sum(self.graph.operands(node, "add"), size, depth + 1, slope)
+        elif operation in ("mul", "div"):
+            self._ask_product(self.graph.operands(node, "mul"), size, depth + 1, slope)
+        elif operation == "pow":
+            base, exponent = arguments
+            grows = exponent in self._with_data
+            self._ask(exponent, self._near_one() if grows else 1.5 * self._spread(0.2), depth + 1)
+            if size is not None or grows:
+                size = (
+                    self._spread(0.1) if grows else size ** (1 / self._at(exponent, self._rows()))
+                )
+            self._ask(base, size, depth + 1)
+        elif operation in WAVES and arguments[0] in self.waves:
+            self._ask(arguments[0], self._frequencies(), depth + 1, slope=True)
+        elif operation in ("abs", "min", "max", "hypot"):
+            self._ask_sum(
+                [(part, (-1) ** i) for i, part in enumerate(arguments)], size, depth + 1, slope
+            )
+        else:
+            for argument in arguments:
+                squared = operation == "sqrt" and size is not None
+                self._ask(argument, size**2 if squared else self._near_one(), depth + 1)
+
+    def _ask_sum(self, terms: list[tuple[int, int]], size: Any, depth: int, slope: bool) -> None:
+        for term, sign in sorted(terms, key=lambda part: part[0] not in self._with_data):
+            known = [p for p in terms if self._is_known(p[0]) and p[0] not in self._with_linear]
+            known = [(part, s) for part, s in known if self.graph.constants.get(part) != 0]
+            if self._is_known(term):
+                continue
+            if slope and term not in self._with_data:
+                self._ask(term, self.rng.uniform(-np.pi, np.pi, self.count), depth, slope)
+            elif slope or not known or any(part in self._with_linear for part, _ in terms):
+                self._ask(term, size, depth, slope)
+            elif self.graph.nodes[term].operation == "name" and any(
+                p in self._with_data for p, _ in known
+            ):
+                self.drawn[self.graph.nodes[term].label] = sign * self._offset(known)
+            else:
+                self._ask(term, abs(self._total(known, self._rows())) * self._spread(0.6), depth)
+
+    def _offset(self, known: list[tuple[int, int]]) -> np.ndarray:
+        """What to add to some data: minus one of its values, a bit beyond them, or its like."""
+        values = np.array([self._total(known, self._rows()) for _ in range(8)])
+        low, high = values.min(axis=0), values.max(axis=0)
+        beyond = (high - low) * 10 ** self.rng.uniform(-1, 1.3, self.count)
+        options = [-values[0], beyond - low, -high - beyond, values[0] * self._spread(0.6)]
+        return np.choose(self.rng.choice(4, self.count, p=[0.64, 0.1, 0.1, 0.16]), options)
+
+    def _ask_product(
+        self, factors: list[tuple[int, int]], size: Any, depth: int, slope: bool
+    ) -> None:
+        def is_shaped(node: int) -> bool:
+            return node in self._with_data
+
+        pending = sorted(factors, key=lambda part: not is_shaped(part[0]))
+        for factor, power in pending:
+            others = [part for part in factors if part[0] != factor]
+            is_last = all(self._is_known(other) for other, _ in others)
+            if size is None or not is_last or any(o in self._with_linear for o, _ in others):
+                if is_shaped(factor):
+                    self._ask(factor, None, depth)
+                continue
+            rows = self._rows(), self._rows()
+            first, second = (
+                np.prod([self._at(o, r) ** p * np.ones(self.count) for o, p in others], axis=0)
+                for r in rows
+            )
+            measure = abs(first)
+            if any(is_shaped(other) for other, _ in others):
+                change, run = abs(first - second), abs(self.axis[rows[0]] - self.axis[rows[1]])
+                measure = (
+                    change / run
+                    if slope
+                    else np.where(self.rng.random(self.count) < 0.5, measure, change)
+                )
+            self._ask(factor, (size / measure) ** power, depth, slope)
+        for factor, _ in pending[:-1]:
+            self._ask(factor, None, depth)
+            if size is not None and self._is_known(factor) and not self._is_known(pending[-1][0]):
+                self._ask_product(factors, size, depth + 1, slope)
+        self._ask(pending[-1][0], None, depth)
+
+    def _frequencies(self) -> np.ndarray:
+        span = np.ptp(self.axis) or 1.0
+        nyquist = np.pi / (np.median(self._steps[2]) if len(self._steps[2]) else 1.0)
+        anywhere = np.exp(self.rng.uniform(np.log(0.5 / span), np.log(nyquist), self.count))
+        peaks = self._peaks[(self.rng.random(self.count) ** 2 * len(self._peaks)).astype(int)]
+        near_peak = abs(peaks + self.rng.normal(0, 0.7 / span, self.count))
+        return np.where(self.rng.random(self.count) < 0.7, near_peak, anywhere)
+
+    @cached_property
+    def _steps(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Neighbouring rows along the axis, and the gaps between them."""
+        order = np.argsort(self.axis)
+        gaps = np.diff(self.axis[order])
+        real = gaps > 1e-9 * gaps.mean() if len(gaps) else gaps > 0
+        return order[:-1][real], order[1:][real], gaps[real]
+
+    @cached_property
+    def _peaks(self) -> np.ndarray:
+        """The strongest angular frequencies in the data."""
+        if not len(self._steps[2]):
+            return np.ones(1)
+        places, observed = self.axis - self.axis.min(), self.objective.observed
+        gap = max(
+            np.median(self._steps[2]) / (4 if len(places) < 50_000 else 1), places.max() / 2**20
+        )
+        trend = np.polyval(np.polyfit(places / places.max(), observed, 1), places / places.max())
+        grid = np.bincount(np.rint(places / gap).astype(int), observed - trend)
+        points = 2 << len(grid).bit_length()
+        power, frequencies = (
+            abs(np.fft.rfft(grid, points)),
+            2 * np.pi * np.fft.rfftfreq(points, gap),
+        )
+        is_peak = (power >= np.roll(power, 1)) & (power >= np.roll(power, -1))
+        is_peak &= frequencies <= np.pi / max(self._steps[2].min(), np.median(self._steps[2]) / 2)
+        return frequencies[np.argsort(-power * is_peak)[:12]]
+
+    @cached_property
+    def _attention(self) -> np.ndarray:
+        """Rows to draw from: half of them at random, half where the data stands out."""
+        observed = self.objective.observed
+        rows = self.rng.integers(len(observed), size=20_000)
+        standing = np.cumsum(abs(observed[rows] - np.median(observed[rows])) + 1e-300)
+        return np.append(
+            rows[:4000], rows[np.searchsorted(standing, self.rng.random(4000) * standing[-1])]
+        )
+
+    def _rows(self) -> np.ndarray:
+        return self.rng.choice(self._attention, self.count)
+
+    def _signs(self) -> np.ndarray:
+        return np.where(self.rng.random(self.count) < 0.7, 1.0, -1.0)
+
+    def _spread(self, decades: float) -> np.ndarray:
+        return 10 ** self.rng.normal(0, decades, self.count)
+
+    def _near_one(self) -> np.ndarray:
+        return 10 ** self.rng.uniform(-0.8, 2.2, self.count)
+
+    def _under(self, node: int) -> list[str]:
+        if node not in self._names:
+            self._names[node] = self.graph.names(node)
+        return self._names[node]
+
+    def _is_wave(self, argument: int) -> bool:
+        return argument in self._with_data and not set(self.unknown).isdisjoint(
+            self._under(argument)
+        )
+
+    def _is_known(self, node: int) -> bool:
+        return all(name in self.drawn or name in self.columns for name in self._under(node))
+
+    def _total(self, terms: list[tuple[int, int]], rows: Any) -> np.ndarray:
+        return sum(sign * self._at(term, rows) for term, sign in terms) * np.ones(self.count)
+
+    def _at(self, root: int, rows: Any) -> Any:
+        values: dict[int, Any] = {}
+        for node in self.graph.below(root):
+            operation, arguments, label = self.graph.nodes[node]
+            if node in self.graph.constants:
+                values[node] = np.float64(self.graph.constants[node])
+            elif operation == "name":
+                column = self.columns.get(label)
+                values[node] = (
+                    np.asarray(self.drawn.get(label, 1.0)) if column is None else column[rows]
+                )
+            else:
+                values[node] = on_arrays()[operation](*(values[part] for part in arguments))
+        return values[root]

@@ -1,0 +1,151 @@
+"""Start values for a fit: draw many, refine the best, and redraw parts of those until none gains."""
+
+from collections.abc import Mapping
+from itertools import combinations
+
+import numpy as np
+
+from gdcli.core.errors import InputError
+from gdcli.core.space import Point
+from gdcli.objectives.least_squares import LeastSquares
+from gdcli.search.candidates import Candidates
+from gdcli.search.projection import Projection
+
+_ROWS = 320  # that candidates are judged on at first
+_DRAWN, _REFINED, _KEPT = 500, 16, 4
+_MAX_ROUNDS = 24
+
+
+class StartSearch:
+    """The parameters in `given` keep their values throughout."""
+
+    def __init__(self, objective: LeastSquares, given: Mapping[str, float], seed: int) -> None:
+        self.objective, self.seed = objective, seed
+        self.candidates = Candidates(objective, given, seed)
+        self._template = np.array([[given.get(name, 0.0)] for name in objective.names])
+
+    def starts(self) -> list[Point]:
+        """The best few starts that differ, best first."""
+        projection = self._on_rows(_ROWS if self.candidates.unknown else 20_000)
+        if not self.candidates.unknown:
+            return list(projection.solve(self._template)[0].T)
+        kept, losses, idle = self._template[:, :0], np.empty(0), 0
+        unknowns = len(self.candidates.unknown)
+        for done in range(_MAX_ROUNDS):
+            if done == 4 and self.objective.rows > _ROWS:  # a hard one, so look closer
+                projection = self._on_rows(3 * _ROWS)
+                kept, losses = projection.refine(kept, 10) if len(losses) else (kept, losses)
+            record = losses.min(initial=np.inf)
+            kept, losses = self._round(projection, kept, losses)
+            if not len(losses):
+                continue
+            idle = 0 if losses[0] < record * (1 - 1e-3) else idle + 1
+            settled = idle >= (1 if unknowns < 3 else 2) and self._leaves_noise(
+                projection, kept[:, 0]
+            )
+            if settled or idle >= 2 + min(unknowns, 6):
+                break
+        if not len(losses):
+            raise InputError("No start values were found at which the model is defined. Give --x0.")
+        if self.objective.rows > projection.objective.rows:
+            kept, losses = self._distinct(*self._on_rows(10 * _ROWS).refine(kept, 8)) or (
+                kept,
+                losses,
+            )
+        return list(kept.T[losses <= 1.5 * losses[0]])
+
+    def natural(self, x: Point) -> Point:
+        """Among the points that predict the same: few negative values, and phases within ±π."""
+        projection = self._on_rows(_ROWS)
+        part, unknown = projection.objective, projection.unknown
+        level = 1e-7 * np.ptp(
+            part.residuals(x) * 0 + part.observed * (1 if part.weights is None else part.weights)
+        )
+        # Fitted to its own predictions, an equivalent point has no residual at all.
+        exact = LeastSquares(
+            part.formula,
+            part.fixed,
+            part.inputs,
+            part.formula.value.on_arrays(*x, *part.fixed, *part.inputs)[0] + 0 * part.observed,
+            part.weights,
+        )
+        exact.box = part.box
+        twins = Projection(exact, self.candidates.linear, self.candidates.unknown)
+        waves = {name for wave in self.candidates.waves for name in part.formula.graph.names(wave)}
+        phases = [index for index in unknown if part.names[index] in waves]
+        for _ in range(2 * len(unknown)):
+            moves = [x]
+            for chosen in (*combinations(unknown, 1), *combinations(unknown[:12], 2)):
+                moves.append(np.where(np.isin(range(len(x)), chosen), -x, x))
+            for index in phases:
+                for shift in (0, np.pi):
+                    moves.append(x.copy())
+                    moves[-1][index] = (x[index] + shift + np.pi) % (2 * np.pi) - np.pi
+            points, losses = twins.solve(np.array(moves).T)
+            points[:, 0], losses[0] = x, 0
+            equal = (losses <= level**2 * part.rows) & ~self.candidates.aliased(points[unknown])
+            is_phase = np.isin(
+                range(len(x)), [i for i in phases if self._is_phase(exact, x, i, level)]
+            )
+            weights = np.where(is_phase, 0, np.where(np.isin(range(len(x)), unknown), 3, 1))
+            oddness = weights @ (points < 0) + 0.5 * is_phase @ (abs(points) > np.pi)
+            best = int(np.argmin(np.where(equal | (np.arange(len(moves)) == 0), oddness, np.inf)))
+            if best == 0:
+                break
+            x = points[:, best]
+        return x
+
+    def _is_phase(self, exact: LeastSquares, x: Point, index: int, level: float) -> bool:
+        turned = x + 2 * np.pi * (np.arange(len(x)) == index)
+        is_frequency = self.candidates.aliased(
+            turned[[exact.names.index(n) for n in self.candidates.unknown], None]
+        )
+        return bool(abs(exact.residuals(turned)).max() <= level and not is_frequency[0])
+
+    def _on_rows(self, most: int) -> Projection:
+        part = self.objective.subset(most, self.seed)
+        return Projection(part, self.candidates.linear, self.candidates.unknown)
+
+    def _round(self, projection: Projection, kept: np.ndarray, losses: np.ndarray) -> tuple:
+        rng, unknown = self.candidates.rng, projection.unknown
+        drawn = self.candidates.draw(_DRAWN)
+        points = np.repeat(self._template, _DRAWN, axis=1)
+        points[unknown] = drawn
+        fresh = _DRAWN
+        if len(losses) and len(unknown) > 1:  # keep most of a good fit, and redraw one part
+            fresh = _DRAWN // 3
+            groups = self.candidates.groups()
+            parts = np.hstack(
+                [np.eye(len(unknown), dtype=bool), *[groups] * 3 * (groups.shape[1] > 1)]
+            )
+            parents = kept[unknown][:, (rng.random(_DRAWN) ** 2 * len(losses)).astype(int)]
+            redrawn = parts[:, rng.integers(parts.shape[1], size=_DRAWN)] | (
+                np.arange(_DRAWN) < fresh
+            )
+            points[unknown] = np.where(redrawn, drawn, parents)
+        points, scores = projection.solve(points)
+        scores[self.candidates.aliased(points[unknown])] = np.inf
+        # The best redraws are mostly their parents again, so some are taken from further down.
+        ranks = np.unique(np.geomspace(1, _DRAWN // 4, _REFINED).astype(int)) - 1
+        chosen = [*np.argsort(scores[:fresh])[: _REFINED - 10 * (fresh < _DRAWN)]]
+        chosen += [*(fresh + np.argsort(scores[fresh:])[ranks])] if fresh < _DRAWN else []
+        points, scores = projection.refine(points[:, chosen], 25)
+        scores[self.candidates.aliased(points[unknown])] = np.inf
+        return self._distinct(np.hstack([kept, points]), np.append(losses, scores)) or (
+            kept,
+            losses,
+        )
+
+    def _distinct(self, points: np.ndarray, losses: np.ndarray) -> tuple | None:
+        order = np.argsort(losses, kind="stable")
+        order = order[np.isfinite(losses[order])]
+        order = order[np.diff(losses[order], prepend=-np.inf) > 1e-4 * losses[order]][:_KEPT]
+        return (points[:, order], losses[order]) if len(order) else None
+
+    def _leaves_noise(self, projection: Projection, x: Point) -> bool:
+        """Whether the residuals have no pattern left, or no size."""
+        part = projection.objective
+        residuals = part.residuals(x)[np.argsort(part.inputs[0])]
+        if abs(residuals).max() < 1e-7 * np.ptp(part.residuals(x) - part.residuals(0 * x)):
+            return True
+        return bool(residuals[1:] @ residuals[:-1] < 1.5 / part.rows**0.5 * (residuals @ residuals))
