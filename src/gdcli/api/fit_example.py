@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from gdcli.api.advice import solve_with_advice
 from gdcli.api.job import Job, spelled
-from gdcli.api.settings import Settings, by_name, check, check_count, confine
+from gdcli.api.settings import Settings, by_name, check, check_count, confine, several
 from gdcli.core.errors import InputError
 from gdcli.core.result import Result
 from gdcli.core.space import Point
@@ -34,8 +34,8 @@ def fit_example(
     if isinstance(decimals, int) and not _rounds(settings):
         raise InputError("--round applies to descent at a fixed rate: give --lr.")
     words = ["fit"]
-    for option, values in (("--input", inputs), ("--target", targets), ("--round", [decimals])):
-        words += [word for v in values if v is not None for word in (option, spelled(v))]
+    for option, given in (("--input", inputs), ("--target", targets), ("--round", decimals)):
+        words += [word for value in several(given) for word in (option, spelled(value))]
 
     def prepared(job: Job) -> tuple[Job, Point]:
         """Only descent at a fixed rate rounds, so each run gets its own objective."""

@@ -50,9 +50,7 @@ def statistics(result: Result, absolute: bool) -> dict[str, Any]:
     errors = uncertainty.errors if result.exit_code == 0 else np.full(len(x), np.nan)
     stderr = {n: e if math.isfinite(e) else None for n, e in objective.named(errors).items()}
     correlations = uncertainty.correlations()
-    rss = (
-        2 * objective.with_huber(None).value(x) if objective.huber else 2 * objective.evaluate(x)[0]
-    )
+    rss = 2 * objective.with_huber(None).evaluate(x)[0]
     squares = None if objective.weights is None else objective.weights**2
     deviations = objective.observed - np.average(objective.observed, weights=squares)
     total = float(deviations @ (deviations if squares is None else deviations * squares))

@@ -9,7 +9,7 @@ from gdcli.api.job import Job, best_of, interrupted
 from gdcli.api.settings import by_name
 from gdcli.core.result import Result
 from gdcli.core.space import Point
-from gdcli.objectives.least_squares import BLOCK, LeastSquares, resolved
+from gdcli.objectives.least_squares import BLOCK, LeastSquares
 
 if TYPE_CHECKING:
     from gdcli.search.fit_start import StartSearch
@@ -81,9 +81,7 @@ class FitSolver:
         order, smooth = np.argsort(plain.inputs[0]), plain.observed.copy()
         windows = np.lib.stride_tricks.sliding_window_view(np.pad(smooth[order], 2, "reflect"), 5)
         smooth[order] = np.median(windows, axis=1)
-        despiked = LeastSquares(plain.formula, plain.fixed, plain.inputs, smooth, plain.weights)
-        despiked.box = plain.box
-        return FitSolver(replace(job, objective=despiked))._search({})[1][:1]
+        return FitSolver(replace(job, objective=plain.with_observed(smooth)))._search({})[1][:1]
 
     def _from_search(self, job: Job, given: dict[str, float], cycles: int | None) -> Result:
         starts = self._search(given)[1]
@@ -119,6 +117,4 @@ class FitSolver:
         if not result.converged:
             return False
         x = self._end(result)
-        return bool(
-            resolved(self.objective.linearize(x).modes(np.full(len(x), True))[0] * 1.0).all()
-        )
+        return self.objective.linearize(x).rank() == len(x)

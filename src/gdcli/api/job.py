@@ -40,7 +40,7 @@ class Job:
     def changed(self, **changes: Any) -> "Job":
         """The same with other options, less those that its method would refuse."""
         given = {**self.settings.given(), **changes}
-        (method,) = Settings(**{key: given.get(key) for key in ("method", "lr")}).methods
+        (method,) = Settings(method=given.get("method"), lr=given.get("lr")).methods
         if given.get("method") or changes.keys() & {"method"}:
             others = set().union(*(m.options() for m in METHODS.values()))
             given = {k: v for k, v in given.items() if k not in others - METHODS[method].options()}
@@ -54,10 +54,11 @@ class Job:
         settings = self.settings
         if len(settings.methods) == 1 and len(settings.rates) <= 1:
             return [self]
+        rates: Sequence[Values | None] = settings.rates or (None,)
         return [
             self.changed(method=name if settings.method else None, lr=rate)
             for name in settings.methods
-            for rate in (settings.rates if "lr" in METHODS[name].options() else []) or [None]
+            for rate in (rates if "lr" in METHODS[name].options() else [None])
         ]
 
     def sweep(self, start: Point) -> Result:

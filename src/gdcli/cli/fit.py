@@ -16,7 +16,8 @@ from gdcli.cli.values import COUNT, NAMED, NUMBER, TYPED_NUMBER, count_or, merge
 @option(
     "--model",
     metavar="FORMULA",
-    help="As in 'y = a*exp(-k*t)'. Names that are columns are data; write {Time (s)} for an awkward one.  [default: linear]",
+    help="As in 'y = a*exp(-k*t)'. Names that are columns are data; write {Time (s)} for an "
+    "awkward one.  [default: linear]",
 )
 @option(
     "--y",

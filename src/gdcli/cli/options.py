@@ -71,7 +71,8 @@ descent = group(
         multiple=True,
         metavar="NAME",
         shell_complete=_methods,
-        help=f"{', '.join(METHODS)}. Repeat it to compare methods.  [default: gd with a rate, else auto]",
+        help=f"{', '.join(METHODS)}. Repeat it to compare methods.  "
+        "[default: gd with a rate, else auto]",
     ),
     x0,
     bounds,

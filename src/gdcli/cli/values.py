@@ -44,7 +44,7 @@ def _count(text: str) -> int:
 
 
 def _pairs(text: str, read: Callable[[str], Any], example: str) -> dict[str, Any]:
-    pairs = {}
+    pairs: dict[str, Any] = {}
     for item in text.split(","):
         name, equals, value = (part.strip() for part in item.rpartition("="))
         if not equals and pairs:

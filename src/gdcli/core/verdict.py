@@ -26,7 +26,7 @@ _FOUND = {
 _STATIONARY = {
     Kind.MAXIMUM: "It stopped at {at}, which is a {maximum}: the slope is 0 there too.",
     Kind.SADDLE: "It stopped at {at}, which is a saddle: level, yet it {falls} in one direction.",
-    Kind.INFLECTION: "It stopped at {at}, which is an inflection: level, yet it {falls} to one side.",
+    Kind.INFLECTION: "It stopped at {at}, an inflection: level, yet it {falls} to one side.",
     Kind.PLATEAU: "It stopped on a plateau at {at}: the function levels off without a {minimum}.",
 }
 

@@ -68,7 +68,7 @@ class Graph:
         return [node.label for node in nodes if node.operation == "name"]
 
     def operands(self, root: int, kind: str) -> list[tuple[int, int]]:
-        """The terms of a sum ("add") or factors of a product ("mul"), each with its sign or power."""
+        """A sum's terms ("add") or a product's factors ("mul"), each with its sign or power."""
         inverse = {"add": "sub", "mul": "div"}[kind]
         found, pending = [], [(root, 1)]
         while pending:

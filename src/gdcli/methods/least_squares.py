@@ -10,7 +10,7 @@ import numpy as np
 
 from gdcli.core.objective import Sample, Steps
 from gdcli.core.space import largest, length
-from gdcli.objectives.least_squares import BLOCK, LeastSquares, resolved
+from gdcli.objectives.least_squares import BLOCK, LeastSquares
 
 _MOST_STEPS = 3_000  # past this it is creeping along a valley that has no end
 
@@ -20,10 +20,9 @@ def lm(objective: LeastSquares, here: Sample, radius: float | None = None) -> St
     lengths = np.zeros(len(here.x))
     for _ in range(_MOST_STEPS):
         linear, free = objective.linearize(here.x), ~objective.held(here)
-        if not np.isfinite(linear.triangle).all():
+        if not linear.is_finite:
             return
-        singular, residuals, _ = linear.modes(free)
-        if length(residuals[resolved(singular)]) ** 2 / 2 <= objective.noise(here.x):
+        if linear.full_step(free)[1] ** 2 / 2 <= objective.noise(here.x):
             break
         lengths = np.maximum(lengths, linear.lengths)
         singular, residuals, basis = linear.modes(free, lengths)
@@ -65,9 +64,7 @@ def _finish(objective: LeastSquares, here: Sample) -> Steps:
     """Plain Gauss–Newton for as long as its steps shrink: the value can no longer judge them."""
     previous = math.inf
     for _ in range(200):
-        singular, residuals, basis = objective.linearize(here.x, True).modes(~objective.held(here))
-        known = resolved(singular)
-        step, remaining = -basis[:, known] @ (residuals / singular)[known], length(residuals[known])
+        step, remaining = objective.linearize(here.x, True).full_step(~objective.held(here))
         enough = 1e-11 if objective.rows > BLOCK else 1e-15
         if not remaining < previous or largest(step / objective.size(here.x)) < enough:
             return
@@ -97,11 +94,8 @@ def staged(objective: LeastSquares, here: Sample) -> Steps:
     if objective.formula.kinks and objective.linear:
         # A corner on a row stops every step that moves it, though the rest can still improve.
         linear = np.isin(objective.names, objective.linear) & ~objective.held(here)
-        singular, residuals, basis = objective.linearize(here.x).modes(linear)
-        known = resolved(singular)
-        there = objective.sample(
-            objective.clip(here.x - basis[:, known] @ (residuals / singular)[known])
-        )
+        move, _ = objective.linearize(here.x).full_step(linear)
+        there = objective.sample(objective.clip(here.x + move))
         if there.value < here.value:
             yield *there, 1.0
 

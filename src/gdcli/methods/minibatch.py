@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gdcli.core.objective import Objective, Sample, Steps
-from gdcli.core.space import Point
+from gdcli.core.space import Box, Point
 from gdcli.methods.table import Method
-from gdcli.objectives.least_squares import BLOCK, LeastSquares, resolved
+from gdcli.objectives.least_squares import BLOCK, LeastSquares
+from gdcli.objectives.linearization import resolved
 
 
 class Batching(NamedTuple):
@@ -69,11 +70,9 @@ def minibatch(
         basis, rate = _whitening(objective, start, batching.size, method)
     batches = _Batches(objective, batching.size, seed, origin, basis)
     if objective.box:  # the basis is diagonal then
-        batches.box = type(objective.box)(
-            *((side - origin) / basis.diagonal() for side in objective.box)
-        )
+        batches.box = Box(*((side - origin) / basis.diagonal() for side in objective.box))
     power = 1.5 if method.rate_is_length else 0.6
-    decaying = (rate * (1 + 100 * k / total) ** -power for k in range(total))  # type: ignore[operator]
+    decaying = (rate * (1 + 100 * k / total) ** -power for k in range(total))
     steps = rule(batches, batches.sample(z), schedule(rate, total=total) if schedule else decaying)
     average, weight = z, 0
     for k, (z, _, _, used) in zip(range(total), steps, strict=False):
@@ -90,7 +89,7 @@ def _whitening(
     """Coordinates in which the loss is a round bowl, judged by a sample, and a rate that suits."""
     part = objective.subset(2 * BLOCK)
     linear = part.linearize(start.x)
-    singular, _, basis = linear.modes(np.full(len(start.x), True))
+    singular, _, basis = linear.modes()
     if objective.box or not linear.lengths.all():
         lengths = np.where(linear.lengths > 0, linear.lengths, objective.linearize(start.x).lengths)
         basis = np.diag(1 / np.where(lengths > 0, lengths, 1) / max(singular[0], 1))

@@ -28,7 +28,7 @@ class FormulaObjective(Objective):
         self.evaluations += 1
         if self._fast:
             try:
-                return self._fast(x)  # type: ignore[return-value]
+                return self._fast(x)
             except (ArithmeticError, ValueError):
                 pass
         value, *gradient = self._gradient(*self._inputs(x))

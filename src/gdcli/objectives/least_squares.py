@@ -8,8 +8,8 @@ import copy
 import math
 import os
 from collections.abc import Callable, Sequence
-from functools import cache, cached_property
-from typing import Any, NamedTuple
+from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -18,34 +18,10 @@ from gdcli.core.quadratic import Quadratic
 from gdcli.core.space import EPSILON, Point
 from gdcli.formula.calculus import linear_among
 from gdcli.formula.compiled import Formula
+from gdcli.objectives.linearization import RANK_TOLERANCE, Linearization, resolved, triangle_of
 
 BLOCK = 8_192
-RANK_TOLERANCE = 5e-14  # of the greatest singular value, with columns scaled to length 1
 _FEW_PARAMETERS = 32  # up to here, JᵀJ costs little more than the gradient
-
-
-class Linearization(NamedTuple):
-    """|J·step + r|²/rows = |triangle·step + projected|² + a constant."""
-
-    triangle: np.ndarray
-    projected: np.ndarray
-
-    @property
-    def lengths(self) -> np.ndarray:
-        return np.hypot.reduce(self.triangle, axis=0)
-
-    def modes(self, free: np.ndarray, lengths: np.ndarray | None = None) -> tuple[np.ndarray, ...]:
-        """Singular values, greatest first; the residual along each; and each one's direction."""
-        lengths = self.lengths if lengths is None else lengths
-        lengths = np.where(lengths > 1e-300, lengths, 1)[free]
-        left, singular, right = np.linalg.svd(self.triangle[:, free] / lengths, full_matrices=False)
-        basis = np.zeros((len(free), len(singular)))
-        basis[free] = right.T / lengths[:, None]
-        return singular, self.projected @ left, basis
-
-
-def resolved(singular: np.ndarray) -> np.ndarray:
-    return singular > RANK_TOLERANCE * singular.max(initial=0)
 
 
 class LeastSquares(Objective):
@@ -66,10 +42,13 @@ class LeastSquares(Objective):
         self.formula, self.fixed, self.inputs = formula, list(map(np.float64, fixed)), list(inputs)
         self.observed, self.weights, self.huber = observed, weights, huber
         self.rows = len(observed)
-        self.cost = 20 + formula.length * (1 + self.rows // 500)
         self.linear = linear_among(formula.graph, formula.root, self.names)
         self.is_linear = len(self.linear) == len(self.names)
         self._memo: dict[tuple, Any] = {}
+
+    @property
+    def cost(self) -> int:  # type: ignore[override]
+        return 20 + self.formula.length * (1 + self.rows // 500)
 
     def point(self, values: Sequence[float]) -> Point:
         return np.array(values, dtype=float)
@@ -79,22 +58,27 @@ class LeastSquares(Objective):
         if self.rows <= most:
             return self
         rows = np.sort(np.random.default_rng(seed).choice(self.rows, most, replace=False))
-        inputs, weights = [c[rows] for c in self.inputs], self._weights(rows)
-        part = LeastSquares(
-            self.formula, self.fixed, inputs, self.observed[rows], weights, self.huber
+        return self._changed(
+            rows=most,
+            inputs=[column[rows] for column in self.inputs],
+            observed=self.observed[rows],
+            weights=None if self.weights is None else self.weights[rows],
         )
-        part.box, part.scale = self.box, getattr(self, "scale", None)
-        return part
 
     def with_huber(self, threshold: float | None) -> "LeastSquares":
-        other = copy.copy(self)
-        other.huber, other._memo = threshold, {}
-        return other
+        return self if threshold == self.huber else self._changed(huber=threshold)
+
+    def with_observed(self, observed: np.ndarray) -> "LeastSquares":
+        return self._changed(observed=observed)
+
+    def weighted(self, values: np.ndarray, rows: Any = slice(None)) -> np.ndarray:
+        return values if self.weights is None else values * self.weights[rows]
+
+    def predictions(self, x: Point, rows: Any = slice(None)) -> np.ndarray:
+        return self.formula.value.on_arrays(*self._arguments(x, rows))[0]
 
     def residuals(self, x: Point, rows: Any = slice(None)) -> np.ndarray:
-        (predicted,) = self.formula.value.on_arrays(*self._arguments(x, rows))
-        residuals = predicted - self.observed[rows]
-        return residuals if self.weights is None else residuals * self.weights[rows]
+        return self.weighted(self.predictions(x, rows) - self.observed[rows], rows)
 
     def block(self, x: Point, rows: Any) -> np.ndarray:
         """The Jacobian's columns and then the residuals, as the rows of an array."""
@@ -105,8 +89,7 @@ class LeastSquares(Objective):
             row[:] = values
         if math.isnan(block.sum()):  # 0·inf, as in the slope of x^b at x = 0, whose limit is 0
             np.nan_to_num(block[:-1], copy=False, posinf=np.inf, neginf=-np.inf)
-        if self.weights is not None:
-            block *= self.weights[rows]
+        block = self.weighted(block, rows)
         if self.huber:
             block *= np.sqrt(np.minimum(1, self.huber / abs(block[-1])))
         return block
@@ -128,23 +111,19 @@ class LeastSquares(Objective):
     def linearize(self, x: Point, precise: bool = False) -> Linearization:
         """`precise` takes Jᵀr in extended precision, which badly conditioned fits need."""
         rough = self._remembered(("triangle", x.tobytes()), lambda: self._triangulate(x))
-        if not precise or self.rows > 16 * BLOCK or not np.isfinite(rough.triangle).all():
+        if not precise or self.rows > BLOCK or not rough.is_finite:
             return rough
-        singular, _, basis = rough.modes(np.full(len(x), True))
-        if not (resolved(singular).all() and singular[-1] < 1e-3):
+        singular, _, basis = rough.modes()
+        if not (resolved(singular).all() and singular[-1] < 0.01):
             return rough
-
-        def moment(rows: slice) -> np.ndarray:
-            block = self.block(x.astype(np.longdouble), rows)
-            return block[:-1] @ block[-1]
-
-        gradient = np.sum(self.over_blocks(moment), axis=0) / self.rows
+        block = self.block(x.astype(np.longdouble), slice(None))
+        gradient = block[:-1] @ block[-1] / self.rows
         along = (gradient @ basis).astype(float) / singular**2
         return rough._replace(projected=rough.triangle @ basis @ along)
 
     def quadratic(self, here: Sample, held: Point) -> Quadratic | None:
         linearization = self.linearize(here.x, precise=True)
-        if not np.isfinite(linearization.triangle).all():
+        if not linearization.is_finite:
             return None
         singular, residuals, basis = (part[..., ::-1] for part in linearization.modes(~held))
         lost = int((~resolved(singular)).sum())
@@ -191,17 +170,20 @@ class LeastSquares(Objective):
     def _arguments(self, x: Point, rows: Any) -> list:
         return [*x, *self.fixed, *(c[rows].astype(x.dtype, copy=False) for c in self.inputs)]
 
-    def _weights(self, rows: Any) -> np.ndarray | None:
-        return None if self.weights is None else self.weights[rows]
+    def _changed(self, **changes: Any) -> "LeastSquares":
+        other = copy.copy(self)
+        vars(other).update(changes, _memo={})
+        return other
 
     def _loss(self, residuals: np.ndarray) -> float:
         inner = residuals.clip(-self.huber, self.huber) if self.huber else residuals
         return float(inner @ residuals - inner @ inner / 2 if self.huber else inner @ inner / 2)
 
-    @cached_property
+    @property
     def _typical(self) -> float:
-        observed = self.observed if self.weights is None else self.observed * self.weights
-        return math.sqrt(observed @ observed / self.rows)
+        """The size of an observed value."""
+        norm = self._remembered(("norm",), lambda: np.linalg.norm(self.weighted(self.observed)))
+        return norm / math.sqrt(self.rows)
 
     def _lengths(self, x: Point) -> np.ndarray:
         products = self._products(x)[1]
@@ -215,31 +197,21 @@ class LeastSquares(Objective):
         def multiply(rows: slice) -> tuple[float, np.ndarray]:
             block = self.block(x, rows)
             products = (block if len(x) <= _FEW_PARAMETERS else block[-1:]) @ block.T
-            return self._loss(self.residuals(x, rows)) if self.huber else products[
-                -1, -1
-            ] / 2, products
+            loss = self._loss(self.residuals(x, rows)) if self.huber else products[-1, -1] / 2
+            return loss, products
 
-        def total() -> tuple[float, np.ndarray]:
+        def total() -> tuple[float, Any]:
             losses, products = zip(*self.over_blocks(multiply), strict=True)
             return float(sum(losses)) / self.rows, sum(products) / self.rows
 
         return self._remembered(("products", x.tobytes()), total)
 
     def _triangulate(self, x: Point) -> Linearization:
-        """By QR. On many rows Cholesky serves instead, where squaring loses no digit that counts."""
-        size = len(x)
-        if self.rows > BLOCK and size <= _FEW_PARAMETERS:
-            products, lengths = self._products(x)[1], self._lengths(x)
-            scaled = products[:-1, :-1] / lengths / lengths[:, None]
-            if np.isfinite(scaled).all() and np.linalg.eigvalsh(scaled)[0] > 1e-7:
-                lower = np.linalg.cholesky(scaled)
-                return Linearization(
-                    lower.T * lengths, np.linalg.solve(lower, products[-1, :-1] / lengths)
-                )
-        parts = self.over_blocks(lambda rows: np.linalg.qr(self.block(x, rows).T, mode="r"))
-        whole = np.linalg.qr(np.vstack([*parts, np.zeros((size, size + 1))]), mode="r")
-        whole /= math.sqrt(self.rows)
-        return Linearization(whole[:size, :size], whole[:size, size])
+        has_products = self.rows > BLOCK and len(x) <= _FEW_PARAMETERS
+        quick = Linearization.from_products(self._products(x)[1]) if has_products else None
+        return quick or Linearization.from_triangles(
+            self.over_blocks(lambda rows: triangle_of(self.block(x, rows).T)), self.rows
+        )
 
     def _is_always_lost(self, x: Point, held: Point, lost: int) -> bool:
         """Whether so many directions change nothing at other points too, as in a*b*x."""
@@ -248,10 +220,7 @@ class LeastSquares(Objective):
         jitter = np.random.default_rng(0).uniform(0.2, 1, len(x))
         for share in (1e-2, 1e-5, 1e-8):
             nearby = self.subset(BLOCK).linearize(x + share * jitter * self.size(x))
-            if (
-                np.isfinite(nearby.triangle).all()
-                and resolved(nearby.modes(~held)[0]).sum() > (~held).sum() - lost
-            ):
+            if nearby.is_finite and nearby.rank(~held) > (~held).sum() - lost:
                 return False
         return not self.underflows(x)
 

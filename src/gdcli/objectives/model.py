@@ -47,7 +47,7 @@ def read_model(
     inputs = {n: column for n in names if (column := columns.get(n) or _exact(n, table))}
     if not inputs:
         others = set(table.names).difference(columns.values())
-        inputs = {n: column for n in names if (column := _loose(n, table)) in others}  # type: ignore[misc]
+        inputs = {n: column for n in names if (column := _loose(n, table)) in others}
     if not inputs:
         raise _no_input(names, [name for name in table.names if name not in columns.values()])
     parameters = [name for name in names if name not in inputs]

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gdcli.core.space import Point
-from gdcli.objectives.least_squares import LeastSquares, resolved
+from gdcli.objectives.least_squares import LeastSquares
+from gdcli.objectives.linearization import resolved
 
 _NORMAL_95 = 1.959963984540054
 
@@ -27,9 +28,9 @@ class Uncertainty(NamedTuple):
 
 def estimate(objective: LeastSquares, x: Point, absolute: bool) -> Uncertainty:
     """From the Jacobian. Errors are scaled by the residuals, unless the weights are `absolute`."""
-    plain, rows = objective.with_huber(None) if objective.huber else objective, objective.rows
+    plain, rows = objective.with_huber(None), objective.rows
     linear, free = plain.linearize(x), ~objective.held(objective.sample(x))
-    if not np.isfinite(linear.triangle).all():
+    if not linear.is_finite:
         return Uncertainty(np.zeros((len(x), 0)), free & False, rows - len(x))
     singular, _, basis = linear.modes(free)
     known = resolved(singular)

@@ -67,7 +67,7 @@ def summary_columns(runs: Sequence[Result]) -> list[Column]:
         Column("Evaluations", [str(run.evaluations) for run in runs], bool(runs[0].pace)),
     ]
     if len(runs[0].solution) == 1:
-        columns.append(Column("Minimum", [brief(*run.solution.values(), 10) for run in runs]))
+        columns.append(Column("Minimum", [brief(run.solution, 10) for run in runs]))
     else:
         columns.append(Column("Value", [brief(run.value, 8) for run in runs]))
     columns.append(Column("Verdict", [run.status for run in runs], left=True))

@@ -88,7 +88,8 @@ def _hops(elite: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray
 
 def _cluster(points: np.ndarray, values: np.ndarray, most: int) -> list[tuple[int, int]]:
     """The lowest point of each of the best basins, and how many points share that basin."""
-    left, clusters = np.argsort(values, kind="stable"), []
+    left = np.argsort(values, kind="stable")
+    clusters: list[tuple[int, int]] = []
     while len(left) and len(clusters) < most:
         near = abs(points[:, left] - points[:, left[:1]]).max(axis=0) < _SAME_BASIN
         clusters.append((int(left[0]), int(near.sum())))

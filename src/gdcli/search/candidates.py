@@ -4,6 +4,7 @@ The model is walked from the top, asking each part to come out at a plausible si
 argument near 1, a term like its neighbours, a frequency near a peak of the data's spectrum.
 """
 
+import math
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
@@ -12,6 +13,7 @@ import numpy as np
 
 from gdcli.formula.operations import on_arrays
 from gdcli.objectives.least_squares import LeastSquares
+from gdcli.search.spectrum import Spectrum
 
 WAVES = ("sin", "cos", "tan")
 _MAX_DEPTH = 50
@@ -43,20 +45,18 @@ class Candidates:
         self.count = count
         self.drawn: dict[str, Any] = {**self.constants, **dict.fromkeys(self.linear, 1.0)}
         self._ask(self.objective.formula.root, abs(self.objective.observed[self._rows()]), 0)
-        values = [self.drawn.get(name, self._signs() * self._spread(1.5)) for name in self.unknown]
-        values = np.array(values).reshape(len(self.unknown), count)
+        values = np.empty((len(self.unknown), count))
+        for row, name in zip(values, self.unknown, strict=True):
+            row[:] = self.drawn.get(name, self._signs() * self._spread(1.5))
         return np.where(np.isfinite(values), values, 1.0)
 
     def aliased(self, values: np.ndarray) -> np.ndarray:
         """Which candidates have a wave that turns more than half way between the closest rows."""
         found = np.full(values.shape[1], False)
         self.drawn = {**self.constants, **dict(zip(self.unknown, values, strict=True))}
-        for wave in self.waves if len(self._steps[0]) else ():
-            rows = (
-                self._steps[0][np.argmin(self._steps[2])],
-                self._steps[1][np.argmin(self._steps[2])],
-            )
-            if sum(name in self.columns for name in self._under(wave)) == 1:
+        for wave in self.waves:
+            rows = self._spectrum.closest_rows
+            if rows is not None and sum(name in self.columns for name in self._under(wave)) == 1:
                 found |= abs(self._at(wave, rows[0]) - self._at(wave, rows[1])) > np.pi * 1.0001
         return found
 
@@ -90,7 +90,9 @@ class Candidates:
                 )
             self._ask(base, size, depth + 1)
         elif operation in WAVES and arguments[0] in self.waves:
-            self._ask(arguments[0], self._frequencies(), depth + 1, slope=True)
+            self._ask(
+                arguments[0], self._spectrum.draw(self.count, self.rng), depth + 1, slope=True
+            )
         elif operation in ("abs", "min", "max", "hypot"):
             self._ask_sum(
                 [(part, (-1) ** i) for i, part in enumerate(arguments)], size, depth + 1, slope
@@ -128,72 +130,28 @@ class Candidates:
     def _ask_product(
         self, factors: list[tuple[int, int]], size: Any, depth: int, slope: bool
     ) -> None:
-        def is_shaped(node: int) -> bool:
-            return node in self._with_data
-
-        pending = sorted(factors, key=lambda part: not is_shaped(part[0]))
-        for factor, power in pending:
-            others = [part for part in factors if part[0] != factor]
-            is_last = all(self._is_known(other) for other, _ in others)
-            if size is None or not is_last or any(o in self._with_linear for o, _ in others):
-                if is_shaped(factor):
-                    self._ask(factor, None, depth)
-                continue
-            rows = self._rows(), self._rows()
-            first, second = (
-                np.prod([self._at(o, r) ** p * np.ones(self.count) for o, p in others], axis=0)
-                for r in rows
-            )
-            measure = abs(first)
-            if any(is_shaped(other) for other, _ in others):
-                change, run = abs(first - second), abs(self.axis[rows[0]] - self.axis[rows[1]])
-                measure = (
-                    change / run
-                    if slope
-                    else np.where(self.rng.random(self.count) < 0.5, measure, change)
-                )
-            self._ask(factor, (size / measure) ** power, depth, slope)
-        for factor, _ in pending[:-1]:
+        """The last factor to be drawn makes up the size; those with data in them come first."""
+        unknown = (factor for factor, _ in factors if not self._is_known(factor))
+        *earlier, last = sorted(unknown, key=lambda factor: factor not in self._with_data)
+        for factor in earlier:
             self._ask(factor, None, depth)
-            if size is not None and self._is_known(factor) and not self._is_known(pending[-1][0]):
-                self._ask_product(factors, size, depth + 1, slope)
-        self._ask(pending[-1][0], None, depth)
-
-    def _frequencies(self) -> np.ndarray:
-        span = np.ptp(self.axis) or 1.0
-        nyquist = np.pi / (np.median(self._steps[2]) if len(self._steps[2]) else 1.0)
-        anywhere = np.exp(self.rng.uniform(np.log(0.5 / span), np.log(nyquist), self.count))
-        peaks = self._peaks[(self.rng.random(self.count) ** 2 * len(self._peaks)).astype(int)]
-        near_peak = abs(peaks + self.rng.normal(0, 0.7 / span, self.count))
-        return np.where(self.rng.random(self.count) < 0.7, near_peak, anywhere)
-
-    @cached_property
-    def _steps(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Neighbouring rows along the axis, and the gaps between them."""
-        order = np.argsort(self.axis)
-        gaps = np.diff(self.axis[order])
-        real = gaps > 1e-9 * gaps.mean() if len(gaps) else gaps > 0
-        return order[:-1][real], order[1:][real], gaps[real]
+        others = [part for part in factors if part[0] != last]
+        power = sum(power for factor, power in factors if factor == last)
+        if size is None or not power or any(other in self._with_linear for other, _ in others):
+            self._ask(last, None, depth)
+            return
+        rows = self._rows(), self._rows()
+        first, second = (math.prod(self._at(o, r) ** p for o, p in others) for r in rows)
+        measure = abs(first)
+        if any(other in self._with_data for other, _ in others):
+            change, run = abs(first - second), abs(self.axis[rows[0]] - self.axis[rows[1]])
+            either = np.where(self.rng.random(self.count) < 0.5, measure, change)
+            measure = change / run if slope else either
+        self._ask(last, (size / measure) ** (1 / power), depth, slope)
 
     @cached_property
-    def _peaks(self) -> np.ndarray:
-        """The strongest angular frequencies in the data."""
-        if not len(self._steps[2]):
-            return np.ones(1)
-        places, observed = self.axis - self.axis.min(), self.objective.observed
-        gap = max(
-            np.median(self._steps[2]) / (4 if len(places) < 50_000 else 1), places.max() / 2**20
-        )
-        trend = np.polyval(np.polyfit(places / places.max(), observed, 1), places / places.max())
-        grid = np.bincount(np.rint(places / gap).astype(int), observed - trend)
-        points = 2 << len(grid).bit_length()
-        power, frequencies = (
-            abs(np.fft.rfft(grid, points)),
-            2 * np.pi * np.fft.rfftfreq(points, gap),
-        )
-        is_peak = (power >= np.roll(power, 1)) & (power >= np.roll(power, -1))
-        is_peak &= frequencies <= np.pi / max(self._steps[2].min(), np.median(self._steps[2]) / 2)
-        return frequencies[np.argsort(-power * is_peak)[:12]]
+    def _spectrum(self) -> Spectrum:
+        return Spectrum(self.axis, self.objective.observed)
 
     @cached_property
     def _attention(self) -> np.ndarray:

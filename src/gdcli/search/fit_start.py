@@ -1,7 +1,6 @@
-"""Start values for a fit: draw many, refine the best, and redraw parts of those until none gains."""
+"""Start values for a fit: draw many, refine the best, then redraw parts of those."""
 
 from collections.abc import Mapping
-from itertools import combinations
 
 import numpy as np
 
@@ -9,6 +8,7 @@ from gdcli.core.errors import InputError
 from gdcli.core.space import Point
 from gdcli.objectives.least_squares import LeastSquares
 from gdcli.search.candidates import Candidates
+from gdcli.search.natural import natural
 from gdcli.search.projection import Projection
 
 _ROWS = 320  # that candidates are judged on at first
@@ -55,52 +55,7 @@ class StartSearch:
         return list(kept.T[losses <= 1.5 * losses[0]])
 
     def natural(self, x: Point) -> Point:
-        """Among the points that predict the same: few negative values, and phases within ±π."""
-        projection = self._on_rows(_ROWS)
-        part, unknown = projection.objective, projection.unknown
-        level = 1e-7 * np.ptp(
-            part.residuals(x) * 0 + part.observed * (1 if part.weights is None else part.weights)
-        )
-        # Fitted to its own predictions, an equivalent point has no residual at all.
-        exact = LeastSquares(
-            part.formula,
-            part.fixed,
-            part.inputs,
-            part.formula.value.on_arrays(*x, *part.fixed, *part.inputs)[0] + 0 * part.observed,
-            part.weights,
-        )
-        exact.box = part.box
-        twins = Projection(exact, self.candidates.linear, self.candidates.unknown)
-        waves = {name for wave in self.candidates.waves for name in part.formula.graph.names(wave)}
-        phases = [index for index in unknown if part.names[index] in waves]
-        for _ in range(2 * len(unknown)):
-            moves = [x]
-            for chosen in (*combinations(unknown, 1), *combinations(unknown[:12], 2)):
-                moves.append(np.where(np.isin(range(len(x)), chosen), -x, x))
-            for index in phases:
-                for shift in (0, np.pi):
-                    moves.append(x.copy())
-                    moves[-1][index] = (x[index] + shift + np.pi) % (2 * np.pi) - np.pi
-            points, losses = twins.solve(np.array(moves).T)
-            points[:, 0], losses[0] = x, 0
-            equal = (losses <= level**2 * part.rows) & ~self.candidates.aliased(points[unknown])
-            is_phase = np.isin(
-                range(len(x)), [i for i in phases if self._is_phase(exact, x, i, level)]
-            )
-            weights = np.where(is_phase, 0, np.where(np.isin(range(len(x)), unknown), 3, 1))
-            oddness = weights @ (points < 0) + 0.5 * is_phase @ (abs(points) > np.pi)
-            best = int(np.argmin(np.where(equal | (np.arange(len(moves)) == 0), oddness, np.inf)))
-            if best == 0:
-                break
-            x = points[:, best]
-        return x
-
-    def _is_phase(self, exact: LeastSquares, x: Point, index: int, level: float) -> bool:
-        turned = x + 2 * np.pi * (np.arange(len(x)) == index)
-        is_frequency = self.candidates.aliased(
-            turned[[exact.names.index(n) for n in self.candidates.unknown], None]
-        )
-        return bool(abs(exact.residuals(turned)).max() <= level and not is_frequency[0])
+        return natural(self.objective.subset(_ROWS, self.seed), self.candidates, x)
 
     def _on_rows(self, most: int) -> Projection:
         part = self.objective.subset(most, self.seed)

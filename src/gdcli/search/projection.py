@@ -7,6 +7,7 @@ import numpy as np
 
 from gdcli.formula.compiled import Formula
 from gdcli.objectives.least_squares import LeastSquares
+from gdcli.objectives.linearization import triangle_of
 
 _CELLS = 40_000  # candidates times rows in one go, to stay in the processor's cache
 
@@ -78,7 +79,7 @@ class Projection:
         table = self._table([*columns, self.objective.observed - predicted], points.shape[1])
         table[~np.isfinite(table)] = 0
         # Past the linear parameters, the triangle holds what they cannot absorb.
-        rest = np.linalg.qr(table.mT, mode="r")[:, len(self.linear) :, len(self.linear) :]
+        rest = triangle_of(table.mT)[:, len(self.linear) :, len(self.linear) :]
         lengths = np.hypot.reduce(rest[:, :, :-1], axis=1)[:, None] + 1e-300
         scaled = np.nan_to_num(rest[:, :, :-1] / lengths)
         gram = scaled.mT @ scaled + (damping[:, None, None] + 1e-15) * np.eye(len(self.unknown))
@@ -91,7 +92,7 @@ class Projection:
         table = np.empty((count, len(columns), self.objective.rows))
         for index, column in enumerate(columns):
             table[:, index] = column
-        return table if self.objective.weights is None else table * self.objective.weights
+        return self.objective.weighted(table)
 
     def _clip(self, points: np.ndarray) -> np.ndarray:
         box = self.objective.box
