@@ -8,7 +8,6 @@ from gdcli.api.settings import Settings, Values, complete, several
 from gdcli.core.errors import InputError
 from gdcli.core.result import Record, private
 from gdcli.core.space import Point
-from gdcli.core.verdict import place
 from gdcli.formula.compiled import read_formula
 from gdcli.objectives.formula import FormulaObjective
 
@@ -39,6 +38,6 @@ def derive(formula: str, at: Values | Sequence[Values] | None = None) -> Derivat
 
 def _describe(objective: FormulaObjective, x: Point) -> dict[str, Any]:
     if step := objective.undefined_step(x):
-        raise InputError(f"There is no value at {place(objective, x)}: it needs {step}.")
+        raise InputError(f"There is no value at {objective.place(x)}: it needs {step}.")
     value, gradient = objective.evaluate(x)
     return {"at": objective.named(x), "value": value, "gradient": objective.named(gradient + 0.0)}

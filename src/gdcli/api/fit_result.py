@@ -9,8 +9,9 @@ import numpy as np
 
 from gdcli.core.errors import listing
 from gdcli.core.result import Result, optional, private
+from gdcli.core.student import t_95
 from gdcli.objectives.least_squares import LeastSquares
-from gdcli.objectives.uncertainty import estimate, t_95
+from gdcli.objectives.uncertainty import estimate
 
 FORMAT_VERSION = 1
 _STRONG = 0.9
@@ -33,6 +34,7 @@ class Fit(Result):
     rows_used: int
     rows_dropped: int
     covariance_root: dict[str, list[float]]
+    undetermined_directions: dict[str, list[float]]
     notes: list[str]
     outputs: "list[Fit] | None" = optional()  # one for each --y, where there are several
     shows_steps: bool = private(False)
@@ -73,6 +75,7 @@ def statistics(result: Result, absolute: bool) -> dict[str, Any]:
         "degrees_of_freedom": uncertainty.freedom,
         "rows_used": objective.rows,
         "covariance_root": dict(zip(names, uncertainty.root.tolist(), strict=True)),
+        "undetermined_directions": dict(zip(names, uncertainty.undetermined.tolist(), strict=True)),
     }
 
 
@@ -112,5 +115,6 @@ def merged(fits: dict[str, Fit]) -> Fit:
         trace=[],
         correlations=[],
         covariance_root={},
+        undetermined_directions={},
         outputs=parts,
     )

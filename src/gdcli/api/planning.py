@@ -101,8 +101,10 @@ def _rates(rate: Point, settings: Settings, total: int) -> Any:
 
 
 def _approximating(objective: Objective, plan: Plan, method: Method, settings: Settings) -> Plan:
+    from statistics import fmean, stdev
+
     from gdcli.methods.approximation import approximate
-    from gdcli.methods.calibration import check_budget
+    from gdcli.methods.calibration import calibrate, check_budget, repeats_for
     from gdcli.objectives.measured import NoisyGauge
 
     size = len(objective.names)
@@ -114,7 +116,10 @@ def _approximating(objective: Objective, plan: Plan, method: Method, settings: S
         rng = random.Random(settings.seed)
         gauge = NoisyGauge(objective, settings.noise or 0.0, budget - objective.evaluations, rng)
         estimator = method.steps(gauge, objective, rng)
-        return approximate(objective, start, gauge, estimator, plan.rate, settings.max_iter)
+        baseline = gauge.measure([start.x] * repeats_for(budget))
+        gauge.scatter = stdev(baseline)
+        known = calibrate(objective, gauge, start.x, fmean(baseline))
+        return approximate(objective, start, gauge, estimator, known, plan.rate, settings.max_iter)
 
     return plan._replace(steps=steps, max_iter=settings.max_iter or budget, stochastic=True)
 

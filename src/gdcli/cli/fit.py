@@ -12,7 +12,7 @@ from gdcli.cli.values import COUNT, NAMED, NUMBER, TYPED_NUMBER, count_or, merge
 
 
 @click.command("fit")
-@click.argument("data", required=False, type=click.Path(allow_dash=True, readable=False))
+@click.argument("data", required=False, type=options.INPUT)
 @option(
     "--model",
     metavar="FORMULA",

@@ -13,7 +13,7 @@ from gdcli.cli.values import FormulaCommand, formula_text
 @click.command("minimize", cls=FormulaCommand)
 @click.argument("formula", callback=formula_text)
 @options.descent
-@click.option("--maximize", is_flag=True, help="Look for a maximum instead.")
+@options.maximize
 @click.option(
     "--global", "global_search", is_flag=True, help="Search all of --bounds for the best minimum."
 )

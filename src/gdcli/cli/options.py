@@ -11,6 +11,7 @@ from gdcli.methods.schedules import SCHEDULES
 from gdcli.methods.table import METHODS
 
 Decorator = Callable[[Any], Any]
+INPUT = click.Path(allow_dash=True, readable=False)
 FILE = click.Path(dir_okay=False, readable=False)
 
 
@@ -41,6 +42,7 @@ bounds = option(
     callback=merged,
     help="Limits, as in x=0:1,y=0: (an empty side is open).",
 )
+maximize = option("--maximize", is_flag=True, help="Look for a maximum instead.")
 as_json = option("--json", "as_json", is_flag=True, help="Print one JSON object and nothing else.")
 
 record = group(

@@ -9,7 +9,7 @@ from gdcli.core.plan import Plan
 from gdcli.core.result import Result
 from gdcli.core.space import Point, length, quietly
 from gdcli.core.trace import Observer, Trace, rate_for_users
-from gdcli.core.verdict import Run, judge, place
+from gdcli.core.verdict import Run, judge
 
 SILENT = Observer()
 
@@ -23,7 +23,7 @@ def descend(objective: Objective, start: Point, plan: Plan, observer: Observer =
             step = objective.undefined_step(start)
             reason = f"it needs {step}" if step else "it overflows"
             raise InputError(
-                f"There is no value at the start, {place(objective, start)}: {reason}. "
+                f"There is no value at the start, {objective.place(start)}: {reason}. "
                 "Give another --x0."
             )
         trace = Trace(objective, plan.rows)
@@ -35,7 +35,7 @@ def descend(objective: Objective, start: Point, plan: Plan, observer: Observer =
             message=verdict.message,
             method=plan.method,
             solution=objective.named(verdict.x),
-            value=objective.factor * float(verdict.value) + 0.0,
+            value=objective.shown(verdict.value),
             cycle=trace.last[-1][0] if trace.last else None,
             evaluations=evaluations,
             lr=rate_for_users(objective, plan.rate),

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
+from gdcli.core.errors import listing
 from gdcli.core.quadratic import Quadratic, decompose
 from gdcli.core.space import EPSILON, Box, Point, each, is_finite, listed, point
 
@@ -88,6 +89,13 @@ class Objective:
 
     def named(self, x: Point) -> dict[str, float]:
         return dict(zip(self.names, listed(x), strict=True))
+
+    def place(self, x: Point) -> str:
+        return listing((f"{name} = {value:.10g}" for name, value in self.named(x).items()), 4)
+
+    def shown(self, value: float) -> float:
+        """A minimized value as users know it."""
+        return self.factor * float(value) + 0.0
 
     def sample(self, x: Point) -> Sample:
         return Sample(x, *self.evaluate(x))

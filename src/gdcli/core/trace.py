@@ -49,7 +49,7 @@ class Trace:
             "rate": rate_for_users(objective, rate),
             "precision": precision,
             "solution": objective.named(x),
-            "value": objective.factor * float(value) + 0.0,
+            "value": objective.shown(value),
             **objective.row_details(before),
         }
 

@@ -48,10 +48,6 @@ class Verdict(NamedTuple):
     rate_fault: bool = False
 
 
-def place(objective: Objective, x: Point) -> str:
-    return listing((f"{name} = {value:.10g}" for name, value in objective.named(x).items()), 4)
-
-
 def judge(objective: Objective, plan: Plan, run: Run) -> Verdict:
     referee = _Referee(objective, plan, run)
     try:
@@ -189,6 +185,6 @@ class _Referee:
 
     def _say(self, template: str, **details: object) -> str:
         points = {"at": self.x, "before": self.before, "best": self.run.best}
-        places = {name: place(self.objective, x) for name, x in points.items()}
+        places = {name: self.objective.place(x) for name, x in points.items()}
         words = _UP if self.objective.factor < 0 else _DOWN
         return template.format(**words, **places, **details)

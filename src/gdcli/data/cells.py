@@ -68,6 +68,11 @@ def marks_proved(cells: Iterable[str]) -> set[str]:
     return proved
 
 
+def with_point(cell: str) -> str:
+    """A number with a decimal comma, respelled. Any other cell stays as it is."""
+    return cell.translate(_TO_PYTHON["comma"]) if _NUMBER["comma"].fullmatch(cell) else cell
+
+
 def to_column(cells: Sequence[str], spelling: Spelling, file_marks: set[str]) -> Column:
     """`file_marks` are the decimal marks that the file's other cells prove."""
     if "comma" not in (spelling.decimal, *file_marks) and "_" not in "".join(cells):

@@ -1,30 +1,22 @@
 """Where the table is in a text file: its separator, its header and its first row of data."""
 
-import csv
 import re
-import unicodedata
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
-from functools import lru_cache
+from collections.abc import Collection
+from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
 from gdcli.core.errors import InputError
-from gdcli.data.cells import is_missing, is_value, tidy
+from gdcli.data.rows import COMMENT, SPACES, Row, kind, split
+from gdcli.data.table import folded
 
-SPACES = " "
 _SEPARATORS = ("\t", ";", "|", ",", SPACES)  # the first wins a tie
 _SAMPLE = 40  # rows with values that are enough to judge by
-_COMMENT = re.compile(r"\s*(?:#(?!N/A|[A-Z/0]+[!?])|%|//)+\s*")
 _UNIT = re.compile(
     r"|-+|%|[\[(].*[\])]|.*[/°^²³·].*|a\.?u\.?|counts?|days?|years?|deg\w*|sec|min|rpm|pp[mb]"
     r"|[GMkcdmuµμnp]?(?:[smglLhAVWJNKCFMΩ]|Hz|Pa|mol|eV|Wh|bar|rad|[Oo]hm|dB)"
 )
-
-
-class Row(NamedTuple):
-    line: int  # where it starts, counting from 1
-    cells: list[str]
 
 
 class Layout(NamedTuple):
@@ -38,130 +30,100 @@ class Layout(NamedTuple):
     skipped: list[Row]  # between the header and the data: units
 
 
-def split(lines: Iterable[str], separator: str, first_line: int = 1) -> Iterator[Row]:
-    """Rows that are not blank. A comment is kept, as one cell, unless it is shaped like a row."""
-
-    def prepared() -> Iterator[str]:
-        for line in lines:
-            if separator == SPACES:
-                line = " ".join(line.split()) + "\n"
-            yield line.replace('"', "") if line.lstrip().startswith("#") else line
-
-    reader = csv.reader(prepared(), delimiter=separator, skipinitialspace=True)
-    line = first_line
-    try:
-        for cells in reader:
-            if any(map(str.strip, cells)):
-                yield Row(line, cells)
-            line = first_line + reader.line_num
-    except csv.Error as error:
-        raise InputError(f"Cannot read the row at line {line}: {error}.") from None
-
-
-def is_comment(cells: list[str]) -> bool:
-    return bool(_COMMENT.match(cells[0]))
-
-
-def folded(name: str) -> str:
-    """A name without what people vary in typing it."""
-    return re.sub(r"[\s_]+", "", unicodedata.normalize("NFKC", name).casefold())
-
-
 def find_layout(lines: list[str], wanted: Collection[str]) -> Layout:
-    """The reading under which most digits are in values and the header fits the rows."""
+    """The reading under which the header fits the rows and most digits are in values."""
     text = "".join(lines)
-    candidates = [s for s in _SEPARATORS if s in text or s in (",", SPACES)]
+    separators = [s for s in _SEPARATORS if s in text or s in (",", SPACES)]
     if stated := re.match(r'"?sep=([,;|\t])"?\s', text):
-        candidates, lines = [stated[1]], ["\n", *lines[1:]]
-    readings = [reading for s in candidates if (reading := _reading(lines, s, wanted))]
-    if not readings:
+        separators, lines = [stated[1]], ["\n", *lines[1:]]
+    layouts = []
+    for separator in separators:
+        with suppress(InputError):
+            if (reading := _Reading(lines, separator)).numeric:
+                layouts.append(reading.layout(wanted))
+    if not layouts:
         raise InputError("The file has no rows of numbers.")
-    return max(readings, key=lambda reading: reading[0])[1]
+    return max(layouts, key=_merit)
 
 
-@lru_cache(maxsize=4096)
-def _kind(cell: str) -> str:
-    cell = tidy(cell)
-    return "missing" if is_missing(cell) else "value" if is_value(cell) else "text"
+def _merit(layout: Layout) -> tuple:
+    values = "".join(cells[index] for cells in layout.sample[:8] for index in layout.numeric)
+    return len(layout.header or ()) == layout.width, layout.width > 1, sum(map(str.isdigit, values))
 
 
-def _reading(lines: list[str], separator: str, wanted: Collection[str]) -> tuple | None:
-    try:
-        rows = list(islice(split(lines, separator), 2_000))
-    except InputError:
-        return None
-    body = [row for row in rows if not is_comment(row.cells)] or rows
-    with_values = (row.cells for row in reversed(body) if "value" in map(_kind, row.cells))
-    sample = list(islice(with_values, _SAMPLE))
-    if not sample:
-        return None
-    width = Counter(map(len, sample)).most_common(1)[0][0]
-    sample = [cells for cells in sample if len(cells) == width]
-    kinds = [Counter(map(_kind, column)) for column in zip(*sample, strict=True)]
-    numeric = [i for i, count in enumerate(kinds) if count["value"] >= max(count["text"], 1)]
-    if not numeric:
-        return None
+class _Reading:
+    """The top of a file, as one separator would have it."""
 
-    def found(row: Row) -> set[str]:
-        return {_kind(row.cells[i]) if i < len(row.cells) else "absent" for i in numeric}
+    def __init__(self, lines: list[str], separator: str) -> None:
+        self.lines, self.separator = lines, separator
+        self.rows = list(split(lines, separator))
+        self.body = [row for row in self.rows if not row.is_comment] or self.rows
+        with_values = (row.cells for row in self.body[::-1] if "value" in map(kind, row.cells))
+        sample = list(islice(with_values, _SAMPLE))
+        widths = Counter(map(len, sample))
+        self.width = max(widths, key=lambda width: widths[width], default=0)
+        self.sample = [cells for cells in sample if len(cells) == self.width]
+        kinds = [Counter(map(kind, column)) for column in zip(*self.sample, strict=True)]
+        self.numeric = [i for i, seen in enumerate(kinds) if seen["value"] >= max(seen["text"], 1)]
 
-    clean = (i for i, row in enumerate(body) if found(row) - {"missing"} == {"value"})
-    above = body[: next(clean, len(body) - 1)]
-    labels = [
-        i for i, row in enumerate(above) if "text" in found(row) and "value" not in found(row)
-    ]
-    header = _header(above, labels, width, wanted) if above else None
-    first = labels[-1] + 1 if labels else len(above)
-    if header and separator == SPACES and len(header.cells) != width:
-        wide = re.split(r"\s{2,}|\t", lines[header.line - 1].strip())
-        header = Row(header.line, wide) if len(wide) == width else None
-    if header:
-        first = max(first, above.index(header) + 1) if header in above else first
-        first += (
-            first < len(above) and "value" not in found(above[first]) and _is_units(above[first])
+    def layout(self, wanted: Collection[str]) -> Layout:
+        clean = (i for i, row in enumerate(self.body) if self._kinds(row) == {"value"})
+        above = self.body[: next(clean, len(self.body) - 1)]
+        labels = [row for row in above if self._kinds(row) - {"absent"} == {"text"}]
+        header = self._header(above, labels, wanted)
+        # Past the last row of labels, a row with a bad cell is data, and will be refused as such.
+        last_label = labels[-1].line if labels else 0
+        if header:
+            skipped = [row for row in above if header.line < row.line <= last_label]
+            first_line = [header, *skipped][-1].next_line
+        else:
+            fitting = (r for r in self.body if r.line > last_label and len(r.cells) == self.width)
+            skipped, first_line = [], next(fitting, self.body[-1]).line
+        names = [" ".join(cell.split()) for cell in header.cells] if header else None
+        comments = [row for row in self.rows if row.line < first_line and row.is_comment]
+        commented = self._uncommented(comments[-1].cells) if comments else None
+        return Layout(
+            self.separator,
+            names,
+            commented,
+            self.width,
+            self.numeric,
+            first_line,
+            self.sample,
+            skipped,
         )
-    else:
-        first = next(
-            (i for i in range(first, len(above)) if len(above[i].cells) == width), len(above)
-        )
-    skipped = [row for row in above[:first] if header and row.line > header.line]
-    first_line = (
-        (skipped[-1] if skipped else header).line + 1
-        if header and not any("\n" in c for c in header.cells)
-        else body[first].line
-    )
-    comments = (
-        row.cells for row in reversed(rows) if row.line < first_line and is_comment(row.cells)
-    )
-    comment = _uncommented(next(comments, [""]), separator, width)
-    names = [" ".join(cell.split()) for cell in header.cells] if header else None
-    digits = sum(c.isdigit() for cells in sample[:8] for i in numeric for c in cells[i])
-    score = (names is not None and len(names) == width, width > 1, digits)
-    return score, Layout(separator, names, comment, width, numeric, first_line, sample, skipped)
 
+    def _kinds(self, row: Row) -> set[str]:
+        """What a row has where the numbers should be, leaving empty cells aside."""
+        kinds = {kind(row.cells[i]) if i < len(row.cells) else "absent" for i in self.numeric}
+        return kinds - {"missing"}
 
-def _header(above: list[Row], labels: list[int], width: int, wanted: Collection[str]) -> Row | None:
-    """Among the last rows of labels: the one with the wanted names, or else not the units."""
-    candidates = [above[i] for i in labels[-3:]] or above[-1:]
-    if above[-1] not in candidates and len(candidates[-1].cells) < width:
-        candidates.append(above[-1])  # names such as 2020 under a title
-    names = set(map(folded, wanted))
+    def _header(self, above: list[Row], labels: list[Row], wanted: Collection[str]) -> Row | None:
+        """Among the last rows of labels: the one with the wanted names, or else not the units."""
+        if not above:
+            return None
+        candidates, width, names = labels[-3:] or above[-1:], self.width, set(map(folded, wanted))
+        if above[-1] not in candidates and len(candidates[-1].cells) < width:
+            candidates.append(above[-1])  # names such as 2020 under a title
 
-    def merit(row: Row) -> tuple:
-        filled = sum(bool(cell.strip()) for cell in row.cells)
-        known = len(names.intersection(map(folded, row.cells)))
-        return filled > 1 or width == 1, known, not _is_units(row) and filled >= width - 1, row.line
+        def merit(row: Row) -> tuple:
+            filled = sum(bool(cell.strip()) for cell in row.cells)
+            known = len(names.intersection(map(folded, row.cells)))
+            complete = filled >= width - 1 and not _is_units(row)
+            return filled > 1 or width == 1, known, complete, row.line
 
-    best = max(candidates, key=merit)
-    return best if merit(best)[0] or (width == 2 and not best.cells[0].strip()) else None
+        best = max(candidates, key=merit)
+        if self.separator == SPACES and len(best.cells) != width:  # names with spaces in them
+            wide = re.split(r"\s{2,}|\t", self.lines[best.line - 1].strip())
+            return Row(best.line, wide) if len(wide) == width else None
+        has_index = width == 2 and not best.cells[0].strip()
+        return best if merit(best)[0] or has_index else None
+
+    def _uncommented(self, cells: list[str]) -> list[str] | None:
+        names = [COMMENT.sub("", cells[0], count=1).strip(), *map(str.strip, cells[1:])]
+        names = names[1:] if self.separator == SPACES and not names[0] else names
+        return names if len(names) == self.width and "text" in map(kind, names) else None
 
 
 def _is_units(row: Row) -> bool:
-    cells = [cell.strip() for cell in row.cells]
-    return all(map(_UNIT.fullmatch, cells)) and not any(c.lower() in ("n/a", "#n/a") for c in cells)
-
-
-def _uncommented(cells: list[str], separator: str, width: int) -> list[str] | None:
-    names = [_COMMENT.sub("", cells[0], count=1).strip(), *map(str.strip, cells[1:])]
-    names = names[1:] if separator == SPACES and not names[0] else names
-    return names if len(names) == width and "text" in map(_kind, names) else None
+    return all(_UNIT.fullmatch(cell.strip()) for cell in row.cells)

@@ -1,5 +1,7 @@
 """A table of named columns, whatever it was read from."""
 
+import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import NamedTuple
@@ -43,3 +45,8 @@ class Table:
 
     def refuse(self, row: int, name: str, problem: str) -> InputError:
         return InputError(f"At {self.locate(row)}, column {quoted(name)}: {problem}")
+
+
+def folded(name: str) -> str:
+    """A name without what people vary in typing it."""
+    return re.sub(r"[\s_]+", "", unicodedata.normalize("NFKC", name).casefold())

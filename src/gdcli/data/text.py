@@ -7,8 +7,9 @@ from functools import cached_property
 from itertools import islice
 
 from gdcli.core.errors import InputError, quoted
-from gdcli.data.cells import CellError, is_value, marks_proved, tidy, to_column
-from gdcli.data.layout import SPACES, Row, find_layout, is_comment, split
+from gdcli.data.cells import CellError, marks_proved, tidy, to_column, with_point
+from gdcli.data.layout import find_layout
+from gdcli.data.rows import SPACES, Row, kind, split
 from gdcli.data.source import decode
 from gdcli.data.table import Column, Spelling, Table
 
@@ -39,6 +40,7 @@ class TextTable(Table):
         if not given:
             self.notes.append(f"There is no header, so the columns are {', '.join(plain[:12])}.")
         self._marks = marks_proved(tidy(row[i]) for row in layout.sample for i in layout.numeric)
+        self._mark = spelling.decimal or ("comma" if self._marks == {"comma"} else "point")
         self._labels = [index for index in range(layout.width) if index not in layout.numeric]
 
     def read(self, names: Sequence[str]) -> list[Column]:
@@ -46,9 +48,9 @@ class TextTable(Table):
         if self._is_bulk and (columns := self._read_bulk(indexes)):
             return columns
         cells: list[list[str]] = [[] for _ in indexes]
-        for row in self.text_rows():
+        for row in self._rows():
             for column, index in zip(cells, indexes, strict=True):
-                column.append(row[index])
+                column.append(row.cells[index])
         columns = []
         for name, column in zip(names, cells, strict=True):
             try:
@@ -58,7 +60,11 @@ class TextTable(Table):
         return columns
 
     def text_rows(self) -> Iterator[Sequence[str]]:
-        return (row.cells for row in self._rows())
+        respelled = self.layout.numeric if self._mark == "comma" else ()
+        for _, cells in self._rows():
+            for index in respelled:
+                cells[index] = with_point(cells[index])
+            yield cells
 
     def locate(self, row: int) -> str:
         return f"line {next(islice(self._rows(), row, None)).line}"
@@ -73,7 +79,7 @@ class TextTable(Table):
         lines = islice(_lines(self._text), layout.first_line - 1, None)
         for row in split(lines, layout.separator, layout.first_line):
             line, cells = row
-            if is_comment(cells) and not self._is_labelled_data(cells):
+            if row.is_comment and not self._is_labelled_data(cells):
                 continue
             if len(cells) != width:
                 self._fit_width(row, width)
@@ -85,18 +91,14 @@ class TextTable(Table):
                         f"At line {line}, column {quoted(self.names[index])}: "
                         f"{quoted(cells[index])} marks a totals row. Remove it."
                     )
-                if (
-                    "\n" in cells[index]
-                    and cells[index].count(layout.separator) >= 2 * (width - 1)
-                    and _holds_rows(cells[index], layout.separator, width)
-                ):
+                if "\n" in cells[index] and _holds_rows(cells[index], layout.separator, width):
                     raise InputError(f"At line {line}: a quotation mark is never closed.")
             yield row
 
     def _is_labelled_data(self, cells: list[str]) -> bool:
         """A row whose label happens to begin like a comment, such as #12."""
         fits = 0 in self._labels and len(cells) == self.layout.width
-        return fits and any(is_value(tidy(cells[index])) for index in self.layout.numeric)
+        return fits and any(kind(cells[index]) == "value" for index in self.layout.numeric)
 
     def _fit_width(self, row: Row, width: int) -> None:
         line, cells = row
@@ -115,10 +117,9 @@ class TextTable(Table):
     def _read_bulk(self, indexes: list[int]) -> list[Column] | None:
         from gdcli.data.bulk import read_plain
 
-        mark = self._spelling.decimal or ("comma" if self._marks == {"comma"} else "point")
         if len(self._marks) > 1 or len(self.layout.header or self.names) != self.layout.width:
             return None
-        return read_plain(self._content, self.layout, indexes, mark, TOTALS)
+        return read_plain(self._content, self.layout, indexes, self._mark, TOTALS)
 
 
 def _lines(text: str) -> Iterator[str]:
@@ -128,7 +129,7 @@ def _lines(text: str) -> Iterator[str]:
 def _holds_rows(cell: str, separator: str, width: int) -> bool:
     """Whether a quoted cell has swallowed rows of the table."""
     rows = [line.split(separator) for line in cell.splitlines()[1:]]
-    return any(len(row) == width and any(is_value(tidy(part)) for part in row) for row in rows)
+    return any(len(row) == width and "value" in map(kind, row) for row in rows)
 
 
 def _default_names(width: int, numeric: list[int]) -> list[str]:

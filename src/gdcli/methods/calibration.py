@@ -1,7 +1,6 @@
 """Measure noise and curvature, so that stochastic approximation needs no gains from the user."""
 
 import math
-import statistics
 from typing import NamedTuple
 
 from gdcli.core.errors import InputError
@@ -13,7 +12,6 @@ _SHARE = 0.3  # of the budget, at most
 
 
 class Calibration(NamedTuple):
-    noise: float  # the standard deviation of one measurement
     curvature: Point  # along each axis
     spread: Point  # a length that is large for each variable
 
@@ -32,10 +30,11 @@ def repeats_for(budget: int) -> int:
     return min(max(budget // 40, 3), 12)
 
 
-def calibrate(objective: Objective, gauge: Gauge, x: Point, baseline: list[float]) -> Calibration:
-    """Fit a parabola along each axis, at a width where it stands clear of the noise."""
-    centre = statistics.fmean(baseline)
-    noise = max(statistics.stdev(baseline) if baseline[1:] else 0.0, gauge.resolution / 2)
+def calibrate(objective: Objective, gauge: Gauge, x: Point, centre: float) -> Calibration:
+    """Fit a parabola along each axis, at a width where it stands clear of the noise.
+
+    `centre` is the mean value at x.
+    """
     spread = objective.size(x) / 2
     if box := objective.box:
         spread = each(lambda s, span: span / 4 if span < math.inf else s, spread, box[1] - box[0])
@@ -45,23 +44,27 @@ def calibrate(objective: Objective, gauge: Gauge, x: Point, baseline: list[float
     for attempt in range(6):
         if attempt and gauge.remaining - 2 * len(pending) < reserve:
             break
-        offsets = [_offsets(objective, x, index, widths[index]) for index in pending]
+        offsets = [_offsets(objective, gauge, x, index, widths[index]) for index in pending]
         pairs = zip(pending, offsets, strict=True)
         values = gauge.measure([objective.clip(x + t * axis(x, i)) for i, ts in pairs for t in ts])
-        unsettled = []
+        noise, unsettled = gauge.noise, []
         for index, (a, b), at_a, at_b in zip(
             pending, offsets, values[::2], values[1::2], strict=True
         ):
             slopes = (at_a - centre) / a, (at_b - centre) / b
             curvature = 2 * (slopes[1] - slopes[0]) / (b - a)
             rise, reach = abs(curvature * a * b) / 2, max(abs(a), abs(b))
+            # A steep wall far out, as an exponential has, says little of the curvature here.
+            shrinking = not attempt or abs(curvature) < curvatures[index] / 2
             if math.isfinite(curvature):
                 # Never so low that noise, or a straight slope, would send a step far away.
                 floor = max(2 * noise / abs(a * b), abs(sum(slopes)) / (8 * reach) * (not attempt))
                 curvatures[index] = max(abs(curvature), floor)
             if rise < 2.5 * noise and reach > 0.99 * widths[index]:
                 widths[index] *= 2.5
-            elif not math.isfinite(rise) or (rise > 60 * noise and attempt < 1 + bool(noise)):
+            elif not math.isfinite(rise):  # it failed, perhaps only by chance
+                widths[index] /= 1.2 * 1.5**attempt
+            elif rise > 60 * noise and shrinking:
                 widths[index] /= 4
             else:
                 continue
@@ -70,13 +73,20 @@ def calibrate(objective: Objective, gauge: Gauge, x: Point, baseline: list[float
     spread = each(lambda s, width: s if box else max(s, width), spread, like(x, widths))
     typical = max(c * s * s for c, s in zip(curvatures, listed(spread), strict=True)) or 1.0
     curvature = each(lambda c, s: c or typical / (s * s or 1), like(x, curvatures), spread)
-    return Calibration(noise, curvature, spread)
+    return Calibration(curvature, spread)
 
 
-def _offsets(objective: Objective, x: Point, index: int, width: float) -> tuple[float, float]:
+def _offsets(
+    objective: Objective, gauge: Gauge, x: Point, index: int, width: float
+) -> tuple[float, float]:
     """Two places along an axis, on both sides of x unless a bound is in the way."""
-    low, high = (listed(objective.clip(x + side * width) - x)[index] for side in (-1, 1))
+
+    def reached(offset: float) -> float:
+        return listed(gauge.snapped(objective.clip(x + offset)) - x)[index]
+
+    width = max(width, 2 * listed(gauge.grain(x))[index])
+    low, high = reached(-width), reached(width)
     if min(-low, high) < max(-low, high) / 4:
         far = max(low, high, key=abs)
-        return far / 2, far
+        return reached(far / 2) if 0 < reached(far / 2) / far < 1 else far / 2, far
     return low, high

@@ -52,13 +52,14 @@ def cg(objective: Objective, here: Sample) -> Steps:
         direction = downhill + beta * direction if beta > 0 else downhill
 
 
-def lbfgs(objective: Objective, here: Sample, memory: int = 10, metric: Point = 1.0) -> Steps:
+def lbfgs(objective: Objective, here: Sample, memory: int = 10, metric: Point = None) -> Steps:
     """Limited-memory BFGS. `metric` is a guess at the inverse Hessian's diagonal."""
+    is_guessed, metric = metric is not None, 1.0 if metric is None else metric
     pairs: deque[tuple[Point, Point, float]] = deque(maxlen=memory)
     while True:
         free = 1.0 - objective.held(here) if objective.box else 1.0
         direction = _two_loops(objective.downhill(here), pairs, metric * free, free)
-        reach = largest(direction / objective.size(here.x)) if not pairs else 1.0
+        reach = 1.0 if pairs else max(largest(direction / objective.size(here.x)), is_guessed)
         found = line_search(objective, here, direction, 1 / (reach or 1), decrease=1e-4)
         if found is None and not pairs:
             return

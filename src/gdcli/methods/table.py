@@ -61,8 +61,8 @@ METHODS: dict[str, Method] = {
     "lm": _search(_late("least_squares", "lm"), needs_data=True),
     "hot-cold": _rule(fixed_rate.hot_cold, rate_is_length=True, batches=False),
     "sgd": _rule(fixed_rate.gd, needs_data=True),
-    "rm": _noisy(_late("approximation", "rm")),
-    "kw": _noisy(_late("approximation", "kw")),
-    "sf": _noisy(_late("approximation", "sf")),
-    "spsa": _noisy(_late("approximation", "spsa")),
+    "rm": _noisy(_late("estimators", "rm")),
+    "kw": _noisy(_late("estimators", "kw")),
+    "sf": _noisy(_late("estimators", "sf")),
+    "spsa": _noisy(_late("estimators", "spsa")),
 }

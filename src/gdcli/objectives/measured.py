@@ -11,6 +11,7 @@ class Gauge:
     """What stochastic approximation works from. A measurement that fails is NaN."""
 
     jobs = 1  # how many measurements are made at once
+    scatter = 0.0  # the standard deviation of a measurement, once it is known
     resolution = 0.0  # the smallest difference that a measurement can show
 
     def __init__(self, budget: int) -> None:
@@ -30,22 +31,30 @@ class Gauge:
         """The smallest change of each variable that has an effect."""
         return 0 * x
 
+    def snapped(self, x: Point) -> Point:
+        """The point that is really measured when x is asked for."""
+        return x
+
+    @property
+    def noise(self) -> float:
+        return max(self.scatter, self.resolution / 2)
+
 
 class NoisyGauge(Gauge):
     """An exact objective, with normal noise added to each measurement."""
 
     def __init__(self, objective: Objective, noise: float, budget: int, rng: random.Random) -> None:
         super().__init__(budget)
-        self.objective, self.noise, self.rng = objective, noise, rng
+        self.objective, self.added, self.rng = objective, noise, rng
 
     def measure(self, points: Sequence[Point]) -> list[float]:
         self.remaining -= len(points)
-        noise = self.noise / abs(self.objective.factor)
+        noise = self.added / abs(self.objective.factor)
         return [self.objective.value(x) + self.rng.gauss(0, noise) for x in points]
 
     def measure_gradient(self, x: Point) -> Point:
         self.remaining -= 1
-        return each(lambda slope: self.rng.gauss(slope, self.noise), self.objective.evaluate(x)[1])
+        return each(lambda slope: self.rng.gauss(slope, self.added), self.objective.evaluate(x)[1])
 
     def value_to_show(self, x: Point) -> float:
         value = self.objective.value(x)

@@ -4,8 +4,7 @@ from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from gdcli.core.errors import InputError, listing, nearest, quoted
-from gdcli.data.layout import folded
-from gdcli.data.table import Table
+from gdcli.data.table import Table, folded
 from gdcli.formula.compiled import Formula
 from gdcli.formula.operations import ALIASES, DEFINED, FUNCTIONS
 from gdcli.formula.parser import Parser

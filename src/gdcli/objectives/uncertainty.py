@@ -1,19 +1,20 @@
 """How well the data pins each parameter down."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from gdcli.core.space import Point
-from gdcli.objectives.least_squares import LeastSquares
+from gdcli.formula.compiled import Formula
+from gdcli.objectives.least_squares import BLOCK, LeastSquares
 from gdcli.objectives.linearization import resolved
-
-_NORMAL_95 = 1.959963984540054
 
 
 class Uncertainty(NamedTuple):
     root: np.ndarray  # the covariance is root·rootᵀ; kept in this form, it loses no digits
+    undetermined: np.ndarray  # each column is a direction that changes no prediction
     determined: np.ndarray
     freedom: int
 
@@ -31,11 +32,14 @@ def estimate(objective: LeastSquares, x: Point, absolute: bool) -> Uncertainty:
     plain, rows = objective.with_huber(None), objective.rows
     linear, free = plain.linearize(x), ~objective.held(objective.sample(x))
     if not linear.is_finite:
-        return Uncertainty(np.zeros((len(x), 0)), free & False, rows - len(x))
+        return Uncertainty(
+            np.full((len(x), 1), np.nan), np.zeros((len(x), 0)), free & False, rows - len(x)
+        )
     singular, _, basis = linear.modes(free)
     known = resolved(singular)
     lengths = np.where(linear.lengths > 1e-300, linear.lengths, 1)
-    determined = free & (abs(basis[:, ~known] * lengths[:, None]).max(axis=1, initial=0) < 1e-6)
+    undetermined = basis[:, ~known] * (abs(basis[:, ~known] * lengths[:, None]) > 1e-6)
+    determined = free & ~undetermined.any(axis=1)
     freedom = rows - int(known.sum())
     variance = 2 * plain.evaluate(x)[0] * rows / freedom if freedom > 0 else math.nan
     if objective.huber and freedom > 0:
@@ -43,7 +47,7 @@ def estimate(objective: LeastSquares, x: Point, absolute: bool) -> Uncertainty:
     elif absolute:
         variance = 1.0
     root = basis[:, known] / singular[known] * math.sqrt(variance / rows)
-    return Uncertainty(root, determined, freedom)
+    return Uncertainty(root, undetermined, determined, freedom)
 
 
 def _huber_variance(residuals: np.ndarray, threshold: float, freedom: int) -> float:
@@ -54,25 +58,23 @@ def _huber_variance(residuals: np.ndarray, threshold: float, freedom: int) -> fl
     return correction**2 * float(clipped @ clipped) / freedom / inside**2
 
 
-def t_95(freedom: float) -> float:
-    """How many standard errors span a 95% interval on each side (Student's t)."""
-    if freedom < 1:
-        return math.nan
-    if freedom > 300:
-        z = _NORMAL_95
-        return z + (z**3 + z) / (4 * freedom) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * freedom**2)
-    low, high = 0.0, math.pi / 2
-    for _ in range(50):
-        angle = (low + high) / 2
-        low, high = (angle, high) if _t_coverage(angle, int(freedom)) < 0.95 else (low, angle)
-    return math.sqrt(freedom) * math.tan(low)
-
-
-def _t_coverage(angle: float, freedom: int) -> float:
-    """P(|t| < √freedom·tan(angle)), by its finite series."""
-    odd, cosine = freedom % 2, math.cos(angle)
-    term, total = cosine**odd, 0.0
-    for power in range(odd, freedom - 1, 2):
-        total += term
-        term *= cosine * cosine * (power + 1) / (power + 2)
-    return (angle + math.sin(angle) * total) * 2 / math.pi if odd else math.sin(angle) * total
+def band(
+    formula: Formula,
+    values: np.ndarray,
+    inputs: Sequence[np.ndarray],
+    root: np.ndarray,
+    undetermined: np.ndarray,
+) -> np.ndarray:
+    """A model's predictions and their standard errors, with NaN where there is none."""
+    found = np.empty((2, len(inputs[0])))
+    for start in range(0, len(inputs[0]), BLOCK):
+        rows = slice(start, start + BLOCK)
+        with np.errstate(all="ignore"):
+            outputs = formula.gradient.on_arrays(*values, *(column[rows] for column in inputs))
+            table = np.array(np.broadcast_arrays(*outputs)).T
+            slopes = np.nan_to_num(table[:, 1:], posinf=np.inf, neginf=-np.inf)
+            errors = np.hypot.reduce(slopes @ root, axis=1, initial=0)
+            # A row unlike the fitted ones can depend on what they left open.
+            loose = abs(slopes @ undetermined) > 1e-6 * (abs(slopes) @ abs(undetermined))
+        found[:, rows] = table[:, 0], np.where(loose.any(axis=1), np.nan, errors)
+    return np.where(np.isfinite(found), found, np.nan)

@@ -82,6 +82,9 @@ def tuning(result: Any, program: str) -> None:
     columns = [Column(h, [str(row[h.lower()]) for row in rows]) for h in ("Cycle", "Evaluations")]
     columns += [*solution_columns(rows, 6), Column("Output", [brief(row["value"]) for row in rows])]
     page.table(with_gaps(rows, columns))
+    page.say()
+    resumed = f", {result.resumed:,} of them from the journal" if result.resumed else ""
+    page.say(f"{result.evaluations:,} by {result.method}{resumed}", label="Evaluations: ")
     _conclusion(page, result, "output")
 
 

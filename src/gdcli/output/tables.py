@@ -11,7 +11,7 @@ MOST_VARIABLES = 6  # with a column each
 
 def exact(value: Any) -> str:
     """The shortest text that gives the same float back."""
-    return "-" if value is None else repr(float(value))
+    return "-" if value is None else repr(value if isinstance(value, int) else float(value))
 
 
 def brief(value: Any, digits: int = 6) -> str:

@@ -1,0 +1,65 @@
+"""Apply a saved fit to new rows."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
+
+import numpy as np
+
+from gdcli.api.fit_data import checked_spelling
+from gdcli.api.saved_fit import SavedFit, read_saved
+from gdcli.core.errors import InputError, quoted
+from gdcli.core.result import Record, private
+from gdcli.data.source import open_table
+from gdcli.data.table import Table
+from gdcli.objectives.model import find_column
+from gdcli.objectives.uncertainty import band
+
+
+@dataclass(kw_only=True)
+class Prediction(Record):
+    status: str = "completed"
+    message: str
+    columns: dict[str, np.ndarray]  # prediction, lower and upper; NaN where there is none
+    rows_missing: int
+    table: Any = private()
+
+
+def predict(
+    fit: Any, data: Any, *, decimal: str | None = None, dates: str | None = None
+) -> Prediction:
+    """Predict each row of `data`, with a 95% confidence band, from a `Fit` or its JSON file."""
+    if isinstance(fit, str) and isinstance(data, str) and fit == data == "-":
+        raise InputError("Only one of the fit and the data can come from stdin.")
+    outputs = read_saved(fit)
+    wanted = {column for output in outputs for column in output.inputs.values()}
+    table = open_table(data, checked_spelling(decimal, dates), wanted)
+    columns: dict[str, np.ndarray] = {}
+    for output in outputs:
+        inputs = _inputs(output, table)
+        parts = band(output.formula, output.values, inputs, output.root, output.undetermined)
+        middle, half = parts[0], output.reach * parts[1]
+        prefix = f"{output.target}." if len(outputs) > 1 else ""
+        named = {"prediction": middle, "lower": middle - half, "upper": middle + half}
+        columns |= {prefix + name: values for name, values in named.items()}
+    rows, missing = len(middle), int(np.isnan(middle).sum())
+    message = (
+        f"Predicted {', '.join(o.target for o in outputs)} for {rows - missing:,} of {rows:,} rows."
+    )
+    if missing:
+        message += " The others have an empty cell, or lie where the model is undefined."
+    return Prediction(message=message, columns=columns, rows_missing=missing, table=table)
+
+
+def _inputs(fit: SavedFit, table: Table) -> list[np.ndarray]:
+    names = [find_column(column, table) for column in fit.inputs.values()]
+    inputs = []
+    for name, column, (values, origin) in zip(fit.inputs, names, table.read(names), strict=True):
+        saved = fit.origins.get(name)
+        if origin and saved:
+            values = values + (origin - saved) / timedelta(days=1)
+        elif origin != saved and not np.isnan(values).all():
+            kind = "dates" if saved else "numbers"
+            raise InputError(f"Column {quoted(column)} must hold {kind}, as it did in the fit.")
+        inputs.append(values)
+    return inputs

@@ -1,0 +1,118 @@
+"""Tune the parameters of a program whose output is noisy."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+from gdcli.api.settings import (
+    Bounds,
+    Path,
+    Settings,
+    Values,
+    by_name,
+    check,
+    check_count,
+    check_names,
+    choose,
+    several,
+)
+from gdcli.core.errors import InputError
+from gdcli.data.writing import observing, refuse_overlap
+from gdcli.methods.calibration import check_budget
+from gdcli.tuning.conclusion import Tuning, conclude
+from gdcli.tuning.gauge import ProgramGauge, Tuned
+from gdcli.tuning.journal import open_journal
+from gdcli.tuning.parameters import Parameter, read_parameters
+from gdcli.tuning.program import Function, Program
+from gdcli.tuning.session import Session
+
+MAX_JOBS = 256
+
+
+def tune(
+    program: Sequence[str] | Callable[..., float],
+    *,
+    bounds: Bounds,
+    budget: int = 200,
+    x0: Values | None = None,
+    method: str | None = None,
+    maximize: bool = False,
+    target: float | None = None,
+    integer: str | Sequence[str] = (),
+    log: str | Sequence[str] = (),
+    jobs: int = 1,
+    timeout: float | None = None,
+    journal: Path | None = None,
+    seed: int = 0,
+    rows: int | str | None = None,
+    trace: Path | None = None,
+    progress: Callable[[int, int], None] | None = None,
+) -> Tuning:
+    """Tune a command, as a list of words with {name} for each value, or a function of the names."""
+    if not bounds:
+        raise InputError("Give --bounds for each parameter, as in --bounds gain=0:5.")
+    for option, names in (("--integer", integer), ("--log", log)):
+        check_names(option, several(names), list(bounds))
+    parameters = read_parameters(bounds, several(integer), several(log))
+    method = _method(method, target, maximize, len(parameters))
+    Settings(method=method, budget=budget, seed=seed, rows=rows)
+    check_budget(budget, len(parameters))
+    check_count("--jobs", jobs, least=1)
+    check("--jobs", jobs, below=MAX_JOBS + 1)
+    check("--timeout", timeout, above=0, below=1e8)
+    refuse_overlap(journal, trace)
+    start, runner = _start(x0, parameters), _runner(program, list(bounds), timeout)
+    objective = Tuned(parameters, -1.0 if maximize else 1.0, target or 0.0)
+    run: dict[str, object] = {
+        "command": runner.command,
+        "parameters": parameters,
+        "x0": start,
+        "method": method,
+    }
+    run |= {"maximize": maximize, "target": target, "budget": budget, "jobs": jobs, "seed": seed}
+    with (
+        observing(trace, None) as observer,
+        open_journal(journal, run) as kept,
+        ThreadPoolExecutor(jobs) as pool,
+        closing(runner),
+    ):
+        gauge = ProgramGauge(objective, runner, kept, budget, jobs, pool, progress)
+        session = Session(gauge, method, seed)
+        session.run(start, rows, observer)
+        pool.shutdown(wait=False, cancel_futures=True)
+    return conclude(session)
+
+
+def _method(method: str | None, target: float | None, maximize: bool, parameters: int) -> str:
+    if target is None:
+        if method == "rm":
+            raise InputError("--method rm finds where the output has a given value: give --target.")
+        choose("--method", method or "spsa", ("spsa", "kw", "sf"))
+        return method or "spsa"
+    check("--target", target)
+    if maximize or method not in (None, "rm"):
+        raise InputError("--target uses Robbins–Monro: drop --maximize and --method.")
+    if parameters > 1:
+        raise InputError("--target sets one parameter, and --bounds names several.")
+    return "rm"
+
+
+def _start(x0: Values | None, parameters: list[Parameter]) -> dict[str, float]:
+    start = by_name("--x0", x0, [parameter.name for parameter in parameters])
+    for name, low, high, *_ in parameters:
+        if name in start and not low <= start[name] <= high:
+            raise InputError(f"--x0 puts {name} at {start[name]:g}, outside {low:g}:{high:g}.")
+    return start
+
+
+def _runner(
+    program: Sequence[str] | Callable[..., float], names: list[str], timeout: float | None
+) -> Program | Function:
+    if callable(program):
+        if timeout:
+            raise InputError("A timeout applies to a command, not to a function.")
+        return Function(program)
+    if isinstance(program, str) or not program:
+        raise InputError("Give the program and its arguments as separate words, after --.")
+    return Program([os.fspath(word) for word in program], names, timeout)

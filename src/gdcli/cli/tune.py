@@ -1,0 +1,48 @@
+"""gdcli tune"""
+
+import shlex
+from functools import partial
+from typing import Any
+
+import click
+from click import option
+
+from gdcli.cli import options
+from gdcli.cli.presenting import present
+from gdcli.cli.values import BOUNDS, COUNT, NUMBER, merged
+
+
+@click.command("tune", context_settings={"allow_interspersed_args": False})
+@click.argument("program", nargs=-1, metavar="-- PROGRAM [ARGUMENTS]...")
+@option(
+    "--bounds",
+    type=BOUNDS,
+    multiple=True,
+    callback=merged,
+    help="Each parameter and its limits, as in kp=0:10,ki=0:1.",
+)
+@option("--budget", type=COUNT, default=200, help="The most runs to make.  [default: 200]")
+@options.x0
+@option("--method", metavar="NAME", help="spsa, kw or sf.  [default: spsa]")
+@options.maximize
+@option("--target", type=NUMBER, help="Find where the mean output is this, for one parameter.")
+@option("--integer", multiple=True, metavar="NAME", help="This parameter is a whole number.")
+@option("--log", multiple=True, metavar="NAME", help="Search this parameter on a log scale.")
+@option("--jobs", type=COUNT, default=1, help="Runs to make at once.  [default: 1]")
+@option("--timeout", type=NUMBER, help="Seconds after which a run counts as failed.")
+@option("--journal", type=options.FILE, help="Record each run here, and resume from it.")
+@options.record
+@options.showing
+def command(program: tuple[str, ...], **given: Any) -> int:
+    """Find the parameters at which PROGRAM prints the lowest number, in spite of noise.
+
+    Each {name} in the arguments is replaced by a value. The number is read from the last line.
+
+    \b
+    Example:
+      gdcli tune --bounds kp=0:10,ki=0:1 -- ./simulate --kp {kp} --ki {ki}
+    """
+    from gdcli.api.tune import tune
+
+    title = shlex.join(program)
+    return present(partial(tune, program), "tuning", title, given, [given["journal"]])

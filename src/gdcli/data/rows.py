@@ -1,0 +1,52 @@
+"""Lines of text to rows of cells."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from gdcli.core.errors import InputError
+from gdcli.data.cells import is_missing, is_value, tidy
+
+SPACES = " "
+COMMENT = re.compile(r"\s*(?:#(?!N/A|[A-Z/0]+[!?])|%|//|```)+\s*")
+
+
+class Row(NamedTuple):
+    line: int  # where it starts, counting from 1
+    cells: list[str]
+
+    @property
+    def is_comment(self) -> bool:
+        return bool(COMMENT.match(self.cells[0]))
+
+    @property
+    def next_line(self) -> int:
+        return self.line + 1 + sum(cell.count("\n") for cell in self.cells)
+
+
+def split(lines: Iterable[str], separator: str, first_line: int = 1) -> Iterator[Row]:
+    """The rows that are not blank, comments among them."""
+
+    def prepared() -> Iterator[str]:
+        for line in lines:
+            if separator == SPACES:
+                line = " ".join(line.split()) + "\n"
+            yield line.replace('"', "") if line.lstrip().startswith("#") else line
+
+    reader = csv.reader(prepared(), delimiter=separator, skipinitialspace=True)
+    line = first_line
+    try:
+        for cells in reader:
+            if any(map(str.strip, cells)):
+                yield Row(line, cells)
+            line = first_line + reader.line_num
+    except csv.Error as error:
+        raise InputError(f"Cannot read the row at line {line}: {error}.") from None
+
+
+@lru_cache(maxsize=4096)
+def kind(cell: str) -> str:
+    cell = tidy(cell)
+    return "missing" if is_missing(cell) else "value" if is_value(cell) else "text"

@@ -1,0 +1,107 @@
+"""What a tuning run may claim, given the noise."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from gdcli.core.result import Result, optional, private
+from gdcli.core.student import t_95
+from gdcli.tuning.gauge import PERSISTENT
+from gdcli.tuning.session import Measured, Session
+
+
+@dataclass(kw_only=True)
+class Tuning(Result):
+    stderr: float  # of `value`
+    start_value: float
+    start_stderr: float
+    beats_start: bool | None = optional()
+    meets_target: bool | None = optional()
+    failures: int
+    resumed: int  # evaluations that came from the journal
+    spent: Any = private()
+
+
+def conclude(session: Session) -> Tuning:
+    gauge, objective, start, end = session.gauge, session.objective, session.start, session.end
+    claims: dict[str, Any] = {}
+    status, failures = session.status, sum(math.isnan(v) for _, v in gauge.history)
+    if status == "completed" and not end.values:
+        status, end = "undefined", start
+        message = f"The program fails at the setting found: {gauge.last_error}"
+    elif status == "undefined":
+        how = f"{PERSISTENT} times in a row" if failures >= PERSISTENT else "every time"
+        message = f"The program failed {how}. The last time, {gauge.last_error}"
+    elif status == "interrupted":
+        message = f"Interrupted. The best setting so far is {objective.place(end.x)}."
+    elif session.method == "rm":
+        status, message, claims = _against_target(session)
+    else:
+        end, message, claims = _against_start(session)
+    if failures and status != "undefined":
+        message += f" Of the evaluations, {failures:,} failed. The last time, {gauge.last_error}"
+    run = session.result
+    return Tuning(
+        status=status,
+        message=message,
+        method=session.method,
+        solution=objective.named(end.x),
+        value=objective.shown(end.mean if end.values else objective.latest),
+        stderr=end.stderr,
+        cycle=run.cycle if run else None,
+        evaluations=len(gauge.history),
+        start=objective.named(start.x),
+        start_value=objective.shown(start.mean),
+        start_stderr=start.stderr,
+        failures=failures,
+        resumed=gauge.resumed,
+        trace=[{**r, "evaluations": session.spent[r["cycle"]]} for r in (run.trace if run else ())],
+        path=run.path if run else [],
+        spent=session.spent,
+        objective=objective,
+        **claims,
+    )
+
+
+def _against_start(session: Session) -> tuple[Measured, str, dict[str, Any]]:
+    start, end = session.start, session.end
+    gain, margin = start.mean - end.mean, _margin(start, end)
+    if -gain > margin:
+        end, message = start, "Nothing better was found, so the result is the start."
+    else:
+        verb = "beats" if gain > margin else "does not beat"
+        noise = " by more than the noise" if margin else ""
+        found, given = _output(session, end), _output(session, start)
+        message = f"The result, {found}, {verb} the start's {given}{noise}."
+    return end, f"{message} Convergence is not checked.", {"beats_start": gain > margin}
+
+
+def _against_target(session: Session) -> tuple[str, str, dict[str, Any]]:
+    gauge, end = session.gauge, session.end
+    misses = [value for _, value in gauge.history if not math.isnan(value)]
+    # Twice the margin, since the setting is itself an estimate.
+    slack = max(2 * _margin(end), gauge.resolution, 1e-9 * (max(misses) - min(misses)))
+    met, output = abs(end.mean) <= slack, _output(session, end)
+    if met:
+        return "completed", f"The output, {output}, meets the target.", {"meets_target": True}
+    crossed = min(misses) < -slack and max(misses) > slack
+    why = "passes it without meeting it" if crossed else "does not reach it within --bounds"
+    message = f"The nearest to the target is {output}: the output {why}."
+    is_nearest = crossed and session.objective.parameters[0].integer
+    return "completed" if is_nearest else "stalled", message, {"meets_target": False}
+
+
+def _margin(*groups: Measured) -> float:
+    """What the difference of their means stays within by chance, 95 times in 100 (Welch)."""
+    variances = [group.stderr**2 for group in groups]
+    if not (total := sum(variances)) > 0:
+        return 0.0 if total == 0 else math.inf
+    shares = (
+        (v / total) ** 2 / (len(g.values) - 1) for v, g in zip(variances, groups, strict=True)
+    )
+    return t_95(max(round(1 / sum(shares)), 1)) * math.sqrt(total)
+
+
+def _output(session: Session, measured: Measured) -> str:
+    error = f" ± {measured.stderr:.2g}" if measured.stderr > 0 else ""
+    return f"{session.objective.shown(measured.mean):.7g}{error}"

@@ -1,0 +1,167 @@
+"""One tuning run: measure the start, search, and measure the result afresh."""
+
+import math
+import random
+import statistics
+from collections.abc import Mapping
+from itertools import chain, islice
+from typing import NamedTuple
+
+from gdcli.core.loop import descend
+from gdcli.core.objective import Objective, Sample, Steps
+from gdcli.core.plan import Plan
+from gdcli.core.result import Result
+from gdcli.core.space import Point, each, like, listed
+from gdcli.core.trace import Observer
+from gdcli.methods.approximation import approximate
+from gdcli.methods.calibration import calibrate, finite, repeats_for
+from gdcli.methods.root_finding import robbins_monro
+from gdcli.methods.table import METHODS
+from gdcli.tuning.gauge import KeepsFailing, ProgramGauge
+from gdcli.tuning.polish import polish
+
+
+class Measured(NamedTuple):
+    x: Point
+    values: list[float]
+
+    @property
+    def mean(self) -> float:
+        return statistics.fmean(self.values) if self.values else math.nan
+
+    @property
+    def spread(self) -> float:
+        return statistics.stdev(self.values) if self.values[1:] else math.nan
+
+    @property
+    def stderr(self) -> float:
+        return self.spread / math.sqrt(len(self.values) or 1)
+
+
+class Session:
+    """`start` and `end` hold what is known so far, so that a run cut short can be reported."""
+
+    start: Measured
+    end: Measured
+
+    def __init__(self, gauge: ProgramGauge, method: str, seed: int) -> None:
+        self.gauge, self.objective, self.method = gauge, gauge.objective, method
+        self.rng = random.Random(seed)
+        self.repeats = repeats_for(gauge.budget)
+        self.spent: list[int] = []  # evaluations by the end of each cycle
+        self.result: Result | None = None
+        self.status = "completed"
+        self.is_exact = False  # the same setting always gives the same output
+
+    def run(self, given: Mapping[str, float], rows: int | str | None, observer: Observer) -> None:
+        try:
+            self._measure_start(given)
+            reserve = 3 if self.is_exact else self.repeats
+            self.gauge.remaining -= reserve
+            plan = Plan(
+                self.method, self._steps, None, self.gauge.budget, rows=rows, stochastic=True
+            )
+            self.result = descend(self.objective, self.start.x, plan, observer)
+            self.gauge.remaining += reserve
+            if self.result.status == "interrupted":
+                self.status = "interrupted"
+            if self.status == "completed":
+                self._measure_end(reserve)
+        except KeepsFailing:
+            self.status = "undefined"
+        except KeyboardInterrupt:
+            if not self.gauge.history:
+                raise
+            self.status = "interrupted"
+        if not self.end.values and self.is_exact:
+            self.end = self._best_seen()
+
+    def _measure_start(self, given: Mapping[str, float]) -> None:
+        """The middle of the bounds, or random points if the program fails there."""
+        objective, gauge = self.objective, self.gauge
+        assert objective.box
+        known = {
+            p.name: p.coordinate(given[p.name]) for p in objective.parameters if p.name in given
+        }
+        guess, values = objective.box.lower + objective.span / 2, list[float]()
+        while not values:
+            if gauge.remaining < 1:
+                raise KeepsFailing
+            x = gauge.snapped(like(guess, list(map(known.get, objective.names, listed(guess)))))
+            self.start = self.end = Measured(x, [])
+            values, guess = finite(gauge.measure([x] * 3)), self._random_point()
+        self.start = Measured(x, values)
+        if self.start.spread != 0:
+            values += finite(gauge.measure([x] * max(self.repeats - 3, 3 - len(values))))
+        if self.start.spread > 0:
+            gauge.scatter = self.start.spread
+        elif gauge.remaining > 4 * len(objective.names) + 12:
+            self._look_for_scatter(x)
+        else:
+            self.is_exact = True
+        objective.latest = self.start.mean
+
+    def _look_for_scatter(self, x: Point) -> None:
+        """Equal repeats may yet be rough, as with a fixed seed, or chance, as with yes or no."""
+        gauge = self.gauge
+        nudge = 1e-5 * (self._random_point() - x)
+        row = [self.start.mean, *gauge.measure([x + step * nudge for step in (1, 2, 3, 4)])]
+        jerks = finite([row[i] - 3 * row[i + 1] + 3 * row[i + 2] - row[i + 3] for i in (0, 1)])
+        gauge.scatter = max(map(abs, jerks), default=0.0) / math.sqrt(20)
+        is_coarse = len(set(row)) < len(row) and self._is_whole(row)
+        for index in range(2 * self.repeats * is_coarse):
+            pair = Measured(x, finite(gauge.measure([self._random_point() if index else x] * 2)))
+            if pair.spread > 0:
+                gauge.scatter = pair.spread
+                return
+            if not self._is_whole(pair.values):
+                break
+        self.is_exact = True
+
+    def _is_whole(self, values: list[float]) -> bool:
+        return all(round(self.objective.shown(value), 9).is_integer() for value in finite(values))
+
+    def _random_point(self) -> Point:
+        box, span = self.objective.box, self.objective.span
+        assert box
+        return box.lower + each(lambda width: width * self.rng.random(), span)
+
+    def _steps(self, objective: Objective, first: Sample) -> Steps:
+        try:
+            for step in self._search(objective, first):
+                self.end = Measured(step[0], [])
+                self.spent.append(len(self.gauge.history))
+                yield step
+        except KeepsFailing:
+            self.status = "undefined"
+
+    def _search(self, objective: Objective, first: Sample) -> Steps:
+        gauge = self.gauge
+        if self.method == "rm":
+            yield from robbins_monro(objective, first, gauge)
+            return
+        estimator = METHODS[self.method].steps(gauge, objective, self.rng)
+        known = calibrate(objective, gauge, first.x, first.value)
+        steps = approximate(objective, first, gauge, estimator, known)
+        if not self.is_exact:
+            yield from steps
+            return
+        # Wide probes find the valley even on a rough function, and take over if polishing fails.
+        opening = islice(steps, gauge.remaining // estimator.evaluations // 5)
+        for _ in chain(opening, polish(gauge, known.curvature), steps):
+            yield *gauge.best, first.gradient, math.nan
+
+    def _measure_end(self, count: int) -> None:
+        """Afresh, since the lowest of many noisy values is lower than it should be."""
+        gauge, x = self.gauge, self.end.x
+        if self.is_exact:
+            gauge.measure([x])
+            x, count = self._best_seen().x, count - 1
+        self.end = Measured(x, finite(gauge.measure([x] * count)))
+
+    def _best_seen(self) -> Measured:
+        x, value = self.gauge.best
+        if self.method == "rm":
+            seen = (pair for pair in self.gauge.history if not math.isnan(pair[1]))
+            x, value = min(seen, key=lambda pair: abs(pair[1]))
+        return Measured(x, [value])
