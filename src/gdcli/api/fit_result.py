@@ -38,6 +38,7 @@ class Fit(Result):
     notes: list[str]
     outputs: "list[Fit] | None" = optional()  # one for each --y, where there are several
     shows_steps: bool = private(False)
+    reach: float = private(math.nan)  # of an interval, in standard errors
     total_squares: float = private(math.nan)
 
 
@@ -64,6 +65,7 @@ def statistics(result: Result, absolute: bool) -> dict[str, Any]:
             for name, value in result.solution.items()
         },
         "errors": kind,
+        "reach": reach,
         "correlations": [
             {"between": [names[a], names[b]], "correlation": float(correlations[a, b])}
             for a, b in combinations(range(len(names)), 2)

@@ -76,8 +76,11 @@ class Job:
         guess = natural_rate(self.objective, start, METHODS[self.settings.methods[0]])
         middle = round(math.log10(guess))
         best = attempt(10.0**power for power in range(middle - 3, middle + 3))
-        for shares in ((0.2, 0.5, 2, 3, 5), (0.7, 0.85, 1.2, 1.4)):
-            best = attempt([best * share for share in shares])
+        best = attempt([best * share for share in (0.2, 0.5, 2, 5)])
+        for sides in ((-1, 1), (1,), (-1, 1)):  # halfway to the rates on either side
+            rates = sorted(results)
+            beside = (rates[min(max(rates.index(best) + s, 0), len(rates) - 1)] for s in sides)
+            best = attempt([math.sqrt(best) * math.sqrt(other) for other in beside])
         for rate, result in results.items():
             result.pace = _pace(result, rate == best)
         return compared([results[rate] for rate in sorted(results)])
@@ -133,4 +136,5 @@ def _pace(result: Result, is_best: bool) -> str:
         return "fastest"
     if result.status in ("diverged", "undefined"):
         return "divergent"
-    return "overshooting" if result.overshot or result.status == "oscillating" else "slow"
+    astray = result.status in ("oscillating", "not_a_minimum")
+    return "overshooting" if result.overshot or astray else "slow"

@@ -48,6 +48,7 @@ def predict(
     )
     if missing:
         message += " The others have an empty cell, or lie where the model is undefined."
+    message = " ".join([message, *table.notes])
     return Prediction(message=message, columns=columns, rows_missing=missing, table=table)
 
 

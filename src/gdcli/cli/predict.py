@@ -37,6 +37,6 @@ def command(fit: str, data: str, output: str | None, as_json: bool, **given: Any
             write_csv(result, file)
     if as_json:
         print_json(result.to_dict())
-    elif result.rows_missing:
+    elif result.rows_missing or result.table.notes:
         print(printable(result.message), file=sys.stderr)
     return 0

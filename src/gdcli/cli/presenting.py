@@ -31,7 +31,7 @@ def present(
         if plot or picture:
             from gdcli.output.pictures.prepare import prepare
 
-            figure = prepare(result, title)
+            figure = prepare(result, report, title)
         if picture:
             save(figure, file, kind)
     if as_json:

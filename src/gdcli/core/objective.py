@@ -44,6 +44,10 @@ class Objective:
     def value(self, x: Point) -> float:
         return self.evaluate(x)[0]
 
+    def landscape(self, points: Any) -> Any:
+        """Values to draw, at points that are the columns of an array."""
+        return [self.value(self.point(column)) for column in points.T.tolist()]
+
     def rounding(self, x: Point) -> float:
         """A bound on the rounding error of the value."""
         return EPSILON * abs(self.value(x))

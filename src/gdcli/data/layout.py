@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection
 from contextlib import suppress
-from itertools import islice
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 from gdcli.core.errors import InputError
@@ -64,7 +64,8 @@ class _Reading:
         self.width = max(widths, key=lambda width: widths[width], default=0)
         self.sample = [cells for cells in sample if len(cells) == self.width]
         kinds = [Counter(map(kind, column)) for column in zip(*self.sample, strict=True)]
-        self.numeric = [i for i, seen in enumerate(kinds) if seen["value"] >= max(seen["text"], 1)]
+        self.numeric = [i for i, seen in enumerate(kinds) if seen["value"] > seen["text"]]
+        self.numeric = self.numeric or [i for i, seen in enumerate(kinds) if seen["value"]][-1:]
 
     def layout(self, wanted: Collection[str]) -> Layout:
         clean = (i for i, row in enumerate(self.body) if self._kinds(row) == {"value"})
@@ -74,7 +75,8 @@ class _Reading:
         # Past the last row of labels, a row with a bad cell is data, and will be refused as such.
         last_label = labels[-1].line if labels else 0
         if header:
-            skipped = [row for row in above if header.line < row.line <= last_label]
+            between = (row for row in above if header.line < row.line <= last_label)
+            skipped = list(takewhile(lambda row: "value" not in self._kinds(row), between))
             first_line = [header, *skipped][-1].next_line
         else:
             fitting = (r for r in self.body if r.line > last_label and len(r.cells) == self.width)

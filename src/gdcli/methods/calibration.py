@@ -27,7 +27,7 @@ def finite(values: list[float]) -> list[float]:
 
 def repeats_for(budget: int) -> int:
     """How many times to measure one point, for its mean and its noise."""
-    return min(max(budget // 40, 3), 12)
+    return min(max(budget // 30, 4), 12)
 
 
 def calibrate(objective: Objective, gauge: Gauge, x: Point, centre: float) -> Calibration:

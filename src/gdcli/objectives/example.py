@@ -43,6 +43,11 @@ class ExampleObjective(Objective):
         gradient = [value * miss for miss in misses for value in self.inputs]
         return sum(miss * miss for miss in misses) / 2, self.point(gradient)
 
+    def landscape(self, points: Any) -> Any:
+        """Without the rounding."""
+        layer = points.reshape(len(self.targets), len(self.inputs), -1)
+        return sum((self.inputs @ w - t) ** 2 for w, t in zip(layer, self.targets, strict=True)) / 2
+
     def hessian(self, x: Point) -> Any:
         if len(self.names) == 1:
             return self.inputs[0] * self.inputs[0]

@@ -48,6 +48,9 @@ class FormulaObjective(Objective):
             row[:] = output
         return table[0], table[1:]
 
+    def landscape(self, points: Any) -> Any:
+        return self.formula.value.on_arrays(*points)[0] + 0 * points[0]
+
     def hessian(self, x: Point) -> Any:
         product, inputs, count = self.formula.hessian_product, self._inputs(x), len(self.names)
         if count == 1:

@@ -45,6 +45,17 @@ class Page:
             line.rstrip()
             self.console.print(line, soft_wrap=True)
 
+    def flow(self, items: Sequence[Text]) -> None:
+        """Items side by side, wrapped between them."""
+        lines: list[Text] = []
+        for item in items:
+            if lines and lines[-1].cell_len + _GAP + item.cell_len <= self.console.width:
+                lines[-1] += Text(" " * _GAP) + item
+            else:
+                lines.append(item)
+        for line in lines:
+            self.console.print(line)
+
     def verbatim(self, text: str, style: str = "") -> None:
         """A line that must stay whole to be copied."""
         self.console.print(Text(printable(text), style), soft_wrap=True)

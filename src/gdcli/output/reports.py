@@ -13,6 +13,7 @@ from gdcli.output.tables import (
     descent_columns,
     exact,
     example_columns,
+    run_name,
     solution_columns,
     summary_columns,
     with_gaps,
@@ -98,9 +99,8 @@ def _heading(page: Page, formula: str, names: list[str], gradient: dict[str, str
 def _runs(page: Page, result: Result, columns_of: Callable[[Result], list[Column]]) -> None:
     for run in () if result.pace else result.runs or [result]:
         page.say()
-        rate = "" if run.lr is None else f" at rate {brief(run.lr)}"
         start = listing((f"{name} = {brief(value)}" for name, value in run.start.items()), 4)
-        page.say(f"{rate} from {start}", label=run.method)
+        page.say(f" from {start}", label=run_name(run))
         columns = columns_of(run)
         page.table(columns, [c.heading in ("Cycle", "Epoch") for c in columns].index(True))
         if result.runs:
@@ -108,8 +108,7 @@ def _runs(page: Page, result: Result, columns_of: Callable[[Result], list[Column
     if result.runs:
         page.table(summary_columns(result.runs))
         page.say()
-        rate = "" if result.lr is None else f" at rate {brief(result.lr)}"
-        page.say(f"{result.method}{rate}", label="Best run: ")
+        page.say(run_name(result), label="Best run: ")
 
 
 def _conclusion(page: Page, result: Result, value_name: str) -> None:

@@ -20,6 +20,10 @@ def brief(value: Any, digits: int = 6) -> str:
     return "-" if value is None else f"{value:.{digits}g}"
 
 
+def run_name(run: Result) -> str:
+    return run.method if run.lr is None else f"{run.method} at rate {brief(run.lr)}"
+
+
 def descent_columns(result: Result, value_heading: str) -> list[Column]:
     """Rate, Precision, Minimum and Cycle, as in the classic tables, and then the value."""
     rows, names = result.trace, list(result.solution)

@@ -19,7 +19,8 @@ class Tuning(Result):
     meets_target: bool | None = optional()
     failures: int
     resumed: int  # evaluations that came from the journal
-    spent: Any = private()
+    spent: Any = private()  # evaluations by the end of each cycle
+    outputs: Any = private()
 
 
 def conclude(session: Session) -> Tuning:
@@ -58,6 +59,7 @@ def conclude(session: Session) -> Tuning:
         trace=[{**r, "evaluations": session.spent[r["cycle"]]} for r in (run.trace if run else ())],
         path=run.path if run else [],
         spent=session.spent,
+        outputs=[objective.shown(value) for _, value in gauge.history],
         objective=objective,
         **claims,
     )

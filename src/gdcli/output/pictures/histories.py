@@ -1,0 +1,68 @@
+"""How runs went, where there are too many variables to draw the function itself."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from gdcli.core.result import Result
+from gdcli.core.space import EPSILON
+from gdcli.output.pictures.figure import Layer, Panel, Shape, framed
+from gdcli.output.pictures.tracks import tracks
+
+_PACES = {"fastest": 2, "slow": 1, "overshooting": 4, "divergent": 0}  # each one's series
+
+
+def descent(result: Result, value_name: str) -> list[Panel]:
+    paths, best = tracks(result), result.value
+    # A log scale shows convergence only for a value that tends to 0.
+    largest = max(abs(path.values[0]) for path in paths)
+    offset = 0.0 if 0 <= best < 1e-6 * largest or result.status == "diverged" else best
+    values, steps = [], []
+    for series, path in enumerate(paths):
+        shown = slice(path.in_view if len(paths) > 1 else None)
+        cycles, label = path.cycles[shown], path.label * (len(paths) > 1)
+        gaps = abs(path.values[shown] - offset).clip(min=EPSILON * abs(offset))
+        values.append(Layer(Shape.STEPS, cycles + 1, gaps, series, label, cycles))
+        steps.append(Layer(Shape.STEPS, cycles + 1, path.steps[shown], series, "", cycles))
+    name = f"|{value_name} - best|" if offset else f"|{value_name}|" if best < 0 else value_name
+    counts = [len(path.cycles) > 1 and path.cycles[-1] + 1 for path in paths]
+    log_x = max(counts) > 30 * max(min(counts), 10)
+    return _stacked("epochs" if result.in_epochs else "cycles", name, values, steps, True, log_x)
+
+
+def tuning(result: Any) -> list[Panel]:
+    outputs, spent = np.array(result.outputs), np.array(result.spent)
+    count = np.arange(1, len(outputs) + 1)
+    values = [Layer(Shape.DOTS, count, outputs, 5, "each run", count)]
+    steps = []
+    if result.path:
+        cycles, _, lengths, _, shown, _ = zip(*result.path, strict=True)
+        at, means = spent[list(cycles)], np.array([result.objective.shown(v) for v in shown])
+        values.append(Layer(Shape.LINE, at, means, 0, "each cycle", at))
+        steps.append(Layer(Shape.STEPS, at, np.array(lengths), 0, "", at))
+    finite = outputs[np.isfinite(outputs)]
+    log_y = len(finite) > 0 and finite.min() >= 0 and finite.max() > 10 * finite.min()
+    return _stacked("evaluations", "output", values, steps, log_y, False)
+
+
+def sweep(runs: Sequence[Result]) -> Panel:
+    good = [run for run in runs if run.converged]
+    layers = [Layer(Shape.LINE, [run.lr for run in good], [max(run.cycles, 1) for run in good])]
+    never = 3 * max(run.cycles for run in runs) + 3
+    for run in runs:
+        label, cycles = str(run.pace), max(run.cycles, 1) if run.converged else never
+        layers.append(Layer(Shape.STEPS, [run.lr], [cycles], _PACES[label], label, [run.lr]))
+    if len(good) < len(runs):
+        layers.insert(
+            0, Layer(Shape.LINE, [runs[0].lr, runs[-1].lr], [never] * 2, 5, "never arrives")
+        )
+    return framed("rate", "cycles", layers, log_x=True, log_y=True)
+
+
+def _stacked(
+    x_label: str, name: str, values: list[Layer], steps: list[Layer], log_y: bool, log_x: bool
+) -> list[Panel]:
+    top = framed(x_label, name, values, log_y=log_y, log_x=log_x)
+    bottom = framed(x_label, "step length", steps, log_y=True, log_x=log_x, height=0.7)
+    return [top, bottom._replace(x_range=top.x_range)]

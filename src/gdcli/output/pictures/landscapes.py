@@ -1,0 +1,161 @@
+"""Functions of one or two variables, with the steps taken on them."""
+
+from typing import Any
+
+import numpy as np
+
+from gdcli.core.objective import Objective
+from gdcli.core.result import Result
+from gdcli.core.space import listed
+from gdcli.output.pictures.figure import Layer, Panel, Range, Shape, extent, without_poles
+from gdcli.output.pictures.tracks import Track, tracks
+from gdcli.output.tables import brief
+
+_SAMPLES, _GRID, _LEVELS = 801, 161, 14
+_ASPECT = 1.7  # of a contour map
+_MOST_PANELS = 4
+
+
+def curve(result: Result, value_name: str) -> Panel:
+    objective, paths = result.objective, tracks(result)
+    (x_range,) = _view(result, paths)
+    x = np.linspace(*x_range, _SAMPLES)
+    y = _values(objective, x[None])
+    heights = [_values(objective, path.points.T) for path in paths]
+    for height in heights:  # a step out of the domain is drawn level
+        height[-1] = height[-2] if len(height) > 1 and np.isnan(height[-1]) else height[-1]
+    seen = [height[: path.in_view] for path, height in zip(paths, heights, strict=True)]
+    seen += [np.array([minimum["value"] for minimum in result.minima or ()])]
+    y_range = _height(y, np.concatenate(seen), whole=_is_search(result))
+    layers = [Layer(Shape.LINE, x, without_poles(y, y_range))]
+    layers += _steps(paths, [(p.points[:, 0], h) for p, h in zip(paths, heights, strict=True)])
+    layers += _minima(result, lambda minimum: (*minimum["solution"].values(), minimum["value"]))
+    return Panel(objective.names[0], value_name, layers, x_range, y_range)
+
+
+def contours(result: Result) -> Panel:
+    objective, paths = result.objective, tracks(result)
+    ranges = _view(result, paths)
+    widths = [high - low for low, high in ranges]
+    same_units = 1 / 8 < widths[0] / widths[1] < 8 * _ASPECT and not _is_search(result)
+    if same_units:
+        half = max(widths[0] / _ASPECT, widths[1]) / 2
+        middles = [sum(pair) / 2 for pair in ranges]
+        ranges = [(m - h, m + h) for m, h in zip(middles, (_ASPECT * half, half), strict=True)]
+    x, y = (np.linspace(*pair, _GRID) for pair in ranges)
+    grid = np.array(np.meshgrid(x, y)).reshape(2, -1)
+    losses = _values(objective, grid) / objective.factor
+    if objective.box:
+        losses[(objective.box.clip(grid.T) != grid.T).any(axis=1)] = np.nan
+    layers = [Layer(Shape.CONTOURS, x, y, heights=_ranked(losses).reshape(_GRID, _GRID))]
+    layers += _steps(paths, [tuple(path.points.T) for path in paths])
+    layers += _minima(result, lambda minimum: tuple(minimum["solution"].values()))
+    return Panel(
+        objective.names[0], objective.names[1], layers, ranges[0], ranges[1], same_units=same_units
+    )
+
+
+def tangents(result: Any) -> list[Panel]:
+    """For several variables, a slice through the first point along each."""
+    objective, names = result.objective, result.objective.names
+    points = result.points if len(names) == 1 else result.points[:1]
+    origin = np.array(list(points[0]["at"].values()) if points else [0.0] * len(names))
+    panels = []
+    for index, name in enumerate(names[:_MOST_PANELS]):
+        places = [point["at"][name] for point in points]
+        x_range = extent(places, pad=0.25) if len(set(places)) > 1 else _around(origin[index])
+        x = np.linspace(*x_range, _SAMPLES)
+        y = _values(
+            objective, np.where(np.arange(len(names))[:, None] == index, x, origin[:, None])
+        )
+        y_range = _height(y, np.array([point["value"] for point in points]), whole=True)
+        layers = [Layer(Shape.LINE, x, without_poles(y, y_range))]
+        reach = np.array([-1, 1]) * (x_range[1] - x_range[0]) / (8 if len(points) < 4 else 14)
+        for series, (place, point) in enumerate(zip(places, points, strict=True)):
+            slope, when = point["gradient"][name], np.full(2, series)
+            label = f"{name} = {brief(place)}: slope {brief(slope, 4)}" * (series < 12)
+            layers.append(
+                Layer(Shape.LINE, place + reach, point["value"] + slope * reach, series, "", when)
+            )
+            layers.append(Layer(Shape.STEPS, [place], [point["value"]], series, label, when[:1]))
+        panels.append(Panel(name, "f", layers, x_range, y_range))
+    return panels
+
+
+def _values(objective: Objective, points: np.ndarray) -> np.ndarray:
+    values = objective.factor * np.array(objective.landscape(points))
+    return np.where(np.isfinite(values), values, np.nan)
+
+
+def _is_search(result: Result) -> bool:
+    return bool(result.minima) and len(result.minima or ()) > 1
+
+
+def _around(place: float) -> Range:
+    reach = 1.5 * abs(place) or 3.0
+    return place - reach, place + reach
+
+
+def _view(result: Result, paths: list[Track]) -> list[Range]:
+    """The steps and the minima, with as much beyond the end as shows that it is a valley."""
+    points = np.vstack([path.points[: path.in_view] for path in paths])
+    minima = [list(minimum["solution"].values()) for minimum in result.minima or ()]
+    end = np.array(list(result.solution.values()))
+    beyond = end + (end - points[0]) * (0.55 if len(end) == 1 else 0.15)
+    points = np.vstack([points, *minima, *[beyond] * result.converged])
+    box = result.objective.box
+    ranges = []
+    for index, column in enumerate(points.T):
+        moved = np.ptp(column) > 1e-9 * abs(column).max()
+        low, high = extent(column, pad=0.15) if moved else _around(column[0])
+        if box:
+            lower, upper = listed(box.lower)[index], listed(box.upper)[index]
+            whole = upper - lower < 10 * (high - low) or (
+                _is_search(result) and upper - lower < np.inf
+            )
+            low, high = (lower, upper) if whole else (max(low, lower), min(high, upper))
+            low, high = extent([low, high], pad=0.02)
+        ranges.append((low, high))
+    return ranges
+
+
+def _height(y: np.ndarray, seen: np.ndarray, whole: bool) -> Range:
+    """All that was `seen`, and the curve around it, short of any pole."""
+    y, seen = y[np.isfinite(y)], seen[np.isfinite(seen)]
+    if not len(y):
+        return extent(seen)
+    low, high = np.quantile(y, [0.04, 0.96])
+    if not whole and len(seen) and (drop := np.ptp(seen)) > 1e-3 * (high - low):
+        low, high = seen.min() - drop, seen.max() + drop / 2
+    else:
+        low, high = low - (high - low) / 2, high + (high - low) / 2
+    return extent(seen, y.clip(low, high), pad=0.07)
+
+
+def _ranked(losses: np.ndarray) -> np.ndarray:
+    """Heights by rank, so that contours are evenly spread however steep the function is."""
+    finite = losses[np.isfinite(losses)]
+    if not len(finite):
+        return losses
+    levels = np.unique(np.quantile(finite, np.linspace(0, 1, _LEVELS + 1) ** 2))
+    return np.interp(losses, levels, np.linspace(0, _LEVELS, len(levels))) + 0 * losses
+
+
+def _steps(paths: list[Track], places: list[tuple]) -> list[Layer]:
+    layers, ends = [], []
+    for series, (path, (x, y)) in enumerate(zip(paths, places, strict=True)):
+        count = min(path.in_view + 1, len(x))  # one more, to show where it goes
+        layers.append(
+            Layer(Shape.STEPS, x[:count], y[:count], series, path.label, path.cycles[:count])
+        )
+        ends.append(Layer(Shape.START, x[:1], y[:1], label="start"))
+        if path.in_view >= len(x) and np.isfinite(y[-1]):
+            ends.append(Layer(Shape.END, x[-1:], y[-1:], label="end", cycles=path.cycles[-1:]))
+    return layers + ends
+
+
+def _minima(result: Result, place: Any) -> list[Layer]:
+    if not _is_search(result):
+        return []
+    x, y = zip(*map(place, (result.minima or [])[1:]), strict=True)
+    return [Layer(Shape.MINIMUM, x, y, 1, "other minima")]

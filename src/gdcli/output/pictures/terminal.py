@@ -1,0 +1,177 @@
+"""A figure in braille dots, with plotille, sized to the window."""
+
+import math
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from plotille import Canvas
+from rich.text import Text
+
+from gdcli.output.page import Page
+from gdcli.output.pictures.figure import COLOURS, NEUTRAL, Figure, Layer, Panel, Range, Shape
+from gdcli.output.plain import printable
+
+_MARKERS = "ox+*#%"  # so that runs can be told apart without colour
+_SYMBOLS = {Shape.START: "S", Shape.END: "E", Shape.MINIMUM: "m"}
+_MOST_MARKED = 80  # points; more are drawn as fine dots
+_BLANK = "\u2800"
+
+
+def draw(figure: Figure, to_stderr: bool) -> None:
+    page = Page(stderr=to_stderr)
+    console = page.console
+    plain = console.options.ascii_only
+    rows = min(max(console.height - 4 - 3 * len(figure.panels), 12), console.width // 3, 44)
+    total = sum(panel.height for panel in figure.panels)
+    heights = [max(round(rows * panel.height / total), 4) for panel in figure.panels]
+    ticks = [
+        _ticks(p.y_range, p.log_y, max(h // 2.5, 2))
+        for p, h in zip(figure.panels, heights, strict=True)
+    ]
+    margin = max((len(label) for marks in ticks for _, label in marks), default=0)
+    page.say()
+    for index, panel in enumerate(figure.panels):
+        width = max(min(console.width, 160) - margin - 3, 10)
+        labels = {
+            min(int(share * heights[index]), heights[index] - 1): text
+            for share, text in ticks[index]
+        }
+        page.say(label=printable(panel.y_label))
+        with np.errstate(all="ignore"):
+            lines = _lines(panel, width, heights[index], plain)
+        for row, line in zip(reversed(range(heights[index])), lines, strict=True):
+            edge = ("|+" if plain else "│┤")[row in labels]
+            line = Text(f"{labels.get(row, ''):>{margin}} {edge}") + line
+            line.rstrip()
+            console.print(line, soft_wrap=True)
+        following = figure.panels[index + 1 : index + 2]
+        if not following or following[0].x_label != panel.x_label:
+            for text in _axis(panel, width, plain):
+                page.verbatim((" " * (margin + 1) + text).rstrip())
+    keys = [
+        Text.assemble((_key(layer, plain), _style(layer)), " ", printable(layer.label))
+        for layer in figure.legend()
+    ]
+    page.flow(keys)
+
+
+def _lines(panel: Panel, width: int, height: int, plain: bool) -> list[Text]:
+    """Each layer has a canvas of its own, and covers the ones before it. Markers cover dots."""
+    dots: dict[tuple[int, int], tuple[str, str]] = {}
+    markers = dots.copy()
+    for layer in panel.layers:
+        canvas = Canvas(width, height, 0, 0, 2 * width, 4 * height)
+        for x, y in _strokes(layer):
+            across = _shares(x, panel.x_range, panel.log_x) * (2 * width - 1)
+            _stroke(
+                canvas, layer, across, _shares(y, panel.y_range, panel.log_y) * (4 * height - 1)
+            )
+        for row, line in enumerate(canvas.plot("\n").split("\n")):
+            for column, character in enumerate(line):
+                if character == _BLANK:
+                    continue
+                if character.isascii():
+                    markers[row, column] = character, _style(layer)
+                else:
+                    dots[row, column] = _ink(layer) if plain else character, _style(layer)
+    cells = dots | markers
+    return [Text.assemble(*(cells.get((r, c), " ") for c in range(width))) for r in range(height)]
+
+
+def _strokes(layer: Layer) -> Iterator[tuple[Any, Any]]:
+    if layer.shape is Shape.CONTOURS:
+        from contourpy import contour_generator
+
+        contours: Any = contour_generator(
+            layer.x[::2], layer.y[::2], layer.heights[::2, ::2], line_type="Separate"
+        )
+        for level in (1, 3.5, 6.5, 9.5, 12.5):
+            yield from (tuple(np.transpose(line)) for line in contours.lines(level))
+    else:
+        yield from ((layer.x, y) for y in np.atleast_2d(layer.y))
+
+
+def _stroke(canvas: Canvas, layer: Layer, x: np.ndarray, y: np.ndarray) -> None:
+    points = list(zip(x.tolist(), y.tolist(), strict=True))
+    if layer.shape in (Shape.LINE, Shape.STEPS, Shape.BAND, Shape.CONTOURS):
+        for start, end in pairwise(points):
+            if segment := _clipped(start, end, (canvas.xmax, canvas.ymax)):
+                canvas.line(*segment)
+    if layer.shape not in (Shape.LINE, Shape.BAND, Shape.CONTOURS):
+        crowded = layer.shape is Shape.DOTS and len(points) > _MOST_MARKED
+        marker, last = None if crowded else _key(layer, True), (-9.0, -9.0)
+        for point in points:
+            # Markers closer than this would hide the line that joins them.
+            is_apart = layer.shape is not Shape.STEPS or math.dist(point, last) > 4
+            if abs(point[0]) + abs(point[1]) < 1e6 and is_apart:
+                canvas.point(*point, marker=marker)
+                last = point
+
+
+def _clipped(start: tuple, end: tuple, size: tuple) -> list[float] | None:
+    """The part of a segment that is on the canvas (Liang and Barsky)."""
+    first, last = 0.0, 1.0
+    for a, b, limit in zip(start, end, size, strict=True):
+        if not math.isfinite(a - b) or max(a, b) < 0 or min(a, b) > limit:
+            return None
+        if a != b:
+            enters, leaves = sorted((-a / (b - a), (limit - a) / (b - a)))
+            first, last = max(first, enters), min(last, leaves)
+    ends = [
+        min(max(a + t * (b - a), -1), limit)
+        for t in (first, last)
+        for a, b, limit in zip(start, end, size, strict=True)
+    ]
+    return ends if first <= last else None
+
+
+def _shares(values: Any, span: Range, log: bool) -> np.ndarray:
+    scale: Any = np.log10 if log else np.asarray
+    return (scale(values) - scale(span[0])) / (scale(span[1]) - scale(span[0]))
+
+
+def _ticks(span: Range, log: bool, most: float) -> list[tuple[float, str]]:
+    """Round values in a range, each as its share of the way and its label."""
+    decades = log and span[1] > 30 * span[0]
+    low, high = map(math.log10, span) if decades else span
+    unit = 10.0 ** math.floor(math.log10((high - low) / most))
+    steps = (unit * size for size in (1, 2, 5, 10, 20) if unit * size >= decades)
+    step = next((step for step in steps if (high - low) / step <= most + 0.9), 1.0)
+    values = [k * step for k in range(math.ceil(low / step), math.floor(high / step) + 1)]
+    digits = max(math.ceil(math.log10(max(abs(low), abs(high)) / step)) + 1, 5)
+    values = [10.0**value for value in values] if decades else values
+    return [(float(_shares(value, span, log)), f"{value:.{digits}g}") for value in values]
+
+
+def _axis(panel: Panel, width: int, plain: bool) -> list[str]:
+    corner, rule, tick = "+-+" if plain else "└─┬"
+    line, labels = [rule] * width, ""
+    for share, label in _ticks(panel.x_range, panel.log_x, max(width // 10, 2)):
+        column = min(int(share * width), width - 1)
+        start = min(max(column + 1 - len(label) // 2, 0), width + 1 - len(label))
+        if start > len(labels) or not labels:
+            line[column], labels = tick, labels.ljust(start) + label
+    return [corner + "".join(line), labels, panel.x_label.center(width)]
+
+
+def _key(layer: Layer, plain: bool) -> str:
+    if layer.shape in _SYMBOLS:
+        return _SYMBOLS[layer.shape]
+    if layer.shape is Shape.STEPS:
+        return _MARKERS[layer.series % len(_MARKERS)]
+    if layer.shape is Shape.DOTS and len(layer.x) <= _MOST_MARKED:
+        return "o"
+    return _ink(layer) if plain else {Shape.BAND: "⣉⣉", Shape.DOTS: "⢕"}.get(layer.shape, "⠒⠒")
+
+
+def _ink(layer: Layer) -> str:
+    """What stands in for dots where the terminal has no braille."""
+    return "." if layer.series == NEUTRAL else "-" if layer.series == 0 else ":"
+
+
+def _style(layer: Layer) -> str:
+    if layer.series == NEUTRAL:
+        return "bold reverse" if layer.shape in _SYMBOLS else "dim"
+    return COLOURS[layer.series % len(COLOURS)]

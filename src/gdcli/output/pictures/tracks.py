@@ -1,0 +1,43 @@
+"""A run's path, as far as it is worth drawing."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gdcli.core.result import Result
+from gdcli.output.tables import run_name
+
+_FAR = 12  # times the first step: a longer one leaves the view
+
+
+class Track(NamedTuple):
+    label: str
+    cycles: Any  # from -1, which is the start
+    points: Any  # one to a row
+    values: Any
+    steps: Any
+    in_view: int  # how many of the points the view must hold
+
+
+def tracks(result: Result) -> list[Track]:
+    runs = result.runs or [result]
+    several = len(runs) > 1
+    return [
+        _track(run, f"{run_name(run)}: {run.status}" if several else "steps", several)
+        for run in runs
+    ]
+
+
+def _track(run: Result, label: str, several: bool) -> Track:
+    objective = run.objective
+    start = objective.point(list(run.start.values()))
+    rows = [(-1, 0.0, np.nan, start, objective.value(start), start), *run.path]
+    cycles, _, steps, points, values, _ = zip(*rows, strict=True)
+    table = np.array(points).reshape(len(rows), -1)
+    in_view = len(rows)
+    if run.status in ("diverged", "oscillating") and len(rows) > 2:
+        lengths = np.array(steps[1:]) / steps[1]
+        far = np.flatnonzero(lengths > (1.2 if several and run.status == "diverged" else _FAR))
+        in_view = int(far[0]) + 1 if len(far) else in_view
+    shown = np.array([objective.shown(value) for value in values])
+    return Track(label, np.array(cycles), table, shown, np.array(steps), in_view)
