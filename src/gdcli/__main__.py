@@ -9,6 +9,9 @@ def main() -> None:
     # Start-up is most of a typical run. Collecting garbage while libraries load, and taking them
     # apart again at exit, would add a third to it.
     gc.set_threshold(1_000_000)
+    if sys.argv[1:2] != ["tune"]:  # whose program must see the environment as it is
+        # The linear algebra library's own threads only get in the way of gdcli's.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         from gdcli.cli.app import run
 

@@ -10,7 +10,7 @@ import numpy as np
 from gdcli.core.errors import listing
 from gdcli.core.result import Result, optional, private
 from gdcli.core.student import t_95
-from gdcli.objectives.least_squares import LeastSquares
+from gdcli.objectives.least_squares import LeastSquares, squares
 from gdcli.objectives.uncertainty import estimate
 
 FORMAT_VERSION = 1
@@ -54,9 +54,10 @@ def statistics(result: Result, absolute: bool) -> dict[str, Any]:
     stderr = {n: e if math.isfinite(e) else None for n, e in objective.named(errors).items()}
     correlations = uncertainty.correlations()
     rss = 2 * objective.with_huber(None).evaluate(x)[0]
-    squares = None if objective.weights is None else objective.weights**2
-    deviations = objective.observed - np.average(objective.observed, weights=squares)
-    total = float(deviations @ (deviations if squares is None else deviations * squares))
+    shares = None if objective.weights is None else objective.weights**2
+    total = squares(
+        objective.weighted(objective.observed - np.average(objective.observed, weights=shares))
+    )
     return {
         "message": result.message + _caveat(result, stderr, uncertainty.freedom, absolute),
         "stderr": stderr,

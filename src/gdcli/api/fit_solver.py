@@ -9,7 +9,7 @@ from gdcli.api.job import Job, best_of, interrupted
 from gdcli.api.settings import by_name
 from gdcli.core.result import Result
 from gdcli.core.space import Point
-from gdcli.objectives.least_squares import BLOCK, LeastSquares
+from gdcli.objectives.least_squares import LeastSquares
 
 if TYPE_CHECKING:
     from gdcli.search.fit_start import StartSearch
@@ -33,7 +33,7 @@ class FitSolver:
         given = self._given(job)
         if len(given) < len(self.objective.names):
             return self._from_search(job, given, cycles)
-        first = job.run(self.start(job), cycles)
+        first = self._run(job, self.start(job), cycles)
         if job.settings.max_iter or first.status == "interrupted" or self._is_sound(first):
             return first
         try:
@@ -86,14 +86,29 @@ class FitSolver:
     def _from_search(self, job: Job, given: dict[str, float], cycles: int | None) -> Result:
         starts = self._search(given)[1]
         if len(starts) > 1:  # close rivals are told apart by fitting them
-            trial = replace(job.quiet(), objective=self.objective.subset(2 * BLOCK))
+            trial = replace(job.quiet(), objective=self.objective.sketch())
             results = [trial.run(x, 2_000) for x in starts]
             ends = [self._end(result) for result in results]
             best = min(results, key=lambda result: result.loss)
             if best_of(results).loss <= best.loss * (1 + 1e-6):
                 best = best_of(results)
             starts = [self._search(given)[0].natural(ends[results.index(best)])]
-        return job.run(starts[0], cycles)
+        return self._run(job, starts[0], cycles)
+
+    def _run(self, job: Job, start: Point, cycles: int | None) -> Result:
+        """Most of the way on a sample of the rows, and the rest on all of them."""
+        x = start
+        if self.objective.is_large and not job.settings.max_iter and self._is_well_sampled(start):
+            sketched = replace(job.quiet(), objective=self.objective.sketch()).run(start, 500)
+            x = self._end(sketched)
+            if not (self._is_sound(sketched) and np.isfinite(self.objective.evaluate(x)[0])):
+                x = start
+        return replace(job.run(x, cycles), start=self.objective.named(start))
+
+    def _is_well_sampled(self, x: Point) -> bool:
+        """Whether the sample has many rows for each parameter, as it may not for a narrow peak."""
+        shares = self.objective.sketch().block(x, slice(None))[:-1] ** 2
+        return bool((shares.sum(axis=1) > 50 * shares.max(axis=1)).all())
 
     def _search(self, given: dict[str, float]) -> "tuple[StartSearch, list[Point]]":
         from gdcli.search.fit_start import StartSearch
@@ -117,4 +132,4 @@ class FitSolver:
         if not result.converged:
             return False
         x = self._end(result)
-        return self.objective.linearize(x).rank() == len(x)
+        return result.objective.linearize(x).rank() == len(x)

@@ -33,8 +33,8 @@ class Job:
         if trial_cycles:
             plan = shortened(plan, self.objective, trial_cycles)._replace(rows=settings.rows)
         result = descend(self.objective, start, plan, self.observer)
-        if rate is None and plan.rate is not None:
-            result.message += f" No rate was given, so {name} chose {plan.rate:g}."
+        if plan.chose:
+            result.message += f" No rate was given, so {name} chose {plan.chose}."
         return result
 
     def changed(self, **changes: Any) -> "Job":

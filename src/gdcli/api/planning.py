@@ -2,8 +2,10 @@
 
 import math
 import random
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
+from itertools import product
 from typing import Any
 
 from gdcli.api.settings import Settings, Values, complete
@@ -54,27 +56,40 @@ def make_plan(
     if rate is None and name == "gd":
         return plan._replace(steps=backtracking)
 
-    def at(rate: Point) -> Plan:
+    def at(rate: Point, settings: Settings = settings) -> Plan:
         def steps(objective: Objective, start: Sample) -> Steps:
             return rule(objective, start, _rates(rate, settings, plan.max_iter))
 
-        return plan._replace(steps=steps, rate=rate)
+        return plan._replace(steps=steps, rate=rate, decays=settings.schedule is not None)
 
-    if rate is not None:
-        return at(rate)
-    # Short trial runs choose the rate.
-    guess = natural_rate(objective, start, method)
-    pilots = [at(float(f"{guess * share:.1g}")) for share in (1, 0.3, 0.1, 0.03, 0.01, 0.001)]
+    return _piloted(objective, start, settings, method, at) if rate is None else at(rate)
 
-    def merit(pilot: Plan) -> tuple:
-        result = descend(objective, start, shortened(pilot, objective, 1_000))
+
+def _piloted(
+    objective: Objective, start: Point, settings: Settings, method: Method, at: Callable[..., Plan]
+) -> Plan:
+    """Short trial runs choose the rate."""
+
+    def merit(pilot: Plan, cycles: int) -> tuple:
+        result = descend(objective, start, shortened(pilot, objective, cycles))
         if result.status == "interrupted":
             raise KeyboardInterrupt
         if result.converged:
             return 0, result.evaluations
         return 1 + (result.status not in ("max_iter", "stalled")), result.loss
 
-    return min(pilots, key=merit)
+    guess = natural_rate(objective, start, method)
+    rates = [float(f"{guess * share:.1g}") for share in (1, 0.3, 0.1, 0.03, 0.01, 0.001)]
+    (failed, _), rate = min((merit(at(rate), 1_000), rate) for rate in rates)
+    if failed and method.rate_is_length and not settings.schedule:
+        # Steps of a fixed length never settle, unless they shrink.
+        for decay, tried in product((0.01, 0.0005), rates[1::2]):
+            pilot = at(tried, replace(settings, schedule="exponential", decay=decay))
+            if not merit(pilot, round(40 / decay))[0]:
+                return pilot._replace(
+                    chose=f"{tried:g}, with --schedule exponential --decay {decay}"
+                )
+    return at(rate)._replace(chose=f"{rate:g}")
 
 
 def natural_rate(objective: Objective, start: Point, method: Method) -> float:

@@ -82,7 +82,7 @@ class _Site:
 
     def judge(self) -> Finding:
         model = self.model
-        if model and model.lowest() > model.resolution and (model.exact or self._follows(model)):
+        if model and model.lowest() > model.resolution and self._is_trusted(model):
             step = model.newton(self.size)
             gap = float(dot(model.slopes, model.slopes / model.curvatures)) / 2
             if gap > self.slack or largest(step / self.size) > 1e-6:
@@ -93,16 +93,21 @@ class _Site:
             return Finding(Kind.POLE)
         return self._probe()
 
-    def _follows(self, model: Quadratic) -> bool:
+    def _is_trusted(self, model: Quadratic) -> bool:
+        witnesses = dict.fromkeys([self.objective.sketch(), self.objective])
+        return model.exact or any(self._follows(witness, model) for witness in witnesses)
+
+    def _follows(self, objective: Objective, model: Quadratic) -> bool:
         """Whether the gradient is as the model says, well past its minimum and past rounding."""
         units = model.curvatures**-0.5
         blur = each(abs, dot(abs(self.x) * EPSILON, self._stiffness(model)))
         least = 30 * (math.sqrt(self.noise) + largest(blur))
         reach = each(lambda s: -math.copysign(max(4 * abs(s), least), s), model.slopes * units)
-        for side in (1, -1) if self.objective.has_kinks else (1,):
-            there = self.objective.sample(self.x + dot(model.basis, side * reach * units))
+        here = self.here if objective is self.objective else objective.sample(self.x)
+        for side in (1, -1) if objective.has_kinks else (1,):
+            there = objective.sample(self.x + dot(model.basis, side * reach * units))
             change = each(
-                lambda g, held: 0.0 if held else g, there.gradient - self.here.gradient, self.held
+                lambda g, held: 0.0 if held else g, there.gradient - here.gradient, self.held
             )
             misfits = abs(dot(change, model.basis) * units / (side * reach) - 1)
             self.misfits = [m if m < math.inf else math.inf for m in listed(misfits)]

@@ -8,6 +8,8 @@ from gdcli.core.errors import listing
 from gdcli.core.quadratic import Quadratic, decompose
 from gdcli.core.space import EPSILON, Box, Point, each, is_finite, listed, point
 
+MANY_VARIABLES = 100  # beyond this, a Newton step costs more than it saves
+
 
 class Sample(NamedTuple):
     x: Point
@@ -67,6 +69,10 @@ class Objective:
 
         eigenvalues = np.linalg.eigvalsh(hessian)
         return float(eigenvalues[0]), float(eigenvalues[-1])
+
+    def sketch(self) -> "Objective":
+        """Much the same function, but cheaper, if there is such a one."""
+        return self
 
     def smoothed(self, x: Point, width: float) -> "Objective":
         """The same with its kinks rounded, over a fraction `width` of the variables' sizes."""

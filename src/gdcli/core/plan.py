@@ -18,5 +18,6 @@ class Plan(NamedTuple):
     rows: int | str | None = None  # the last N, "all", or None for the first 5 and last 20
     remembers: bool = False  # a step depends on earlier ones, so a pause or a rise proves little
     decays: bool = False  # the rate shrinks, so a blow-up may yet turn round
+    chose: str = ""  # the rate, in words, where none was given
     stochastic: bool = False
     in_epochs: bool = False  # a step is a pass over all rows

@@ -23,7 +23,7 @@ def read_plain(
             csv.ReadOptions(
                 skip_rows=layout.first_line - 1, column_names=[*map(str, range(layout.width))]
             ),
-            csv.ParseOptions(layout.separator, newlines_in_values=False),
+            csv.ParseOptions(delimiter=layout.separator),
             csv.ConvertOptions(
                 column_types=types,
                 include_columns=list(types),

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from itertools import islice, takewhile
 from typing import NamedTuple
@@ -12,6 +12,7 @@ from gdcli.data.rows import COMMENT, SPACES, Row, kind, split
 from gdcli.data.table import folded
 
 _SEPARATORS = ("\t", ";", "|", ",", SPACES)  # the first wins a tie
+_GLANCE = 200  # lines, which are enough unless much comes before the table
 _SAMPLE = 40  # rows with values that are enough to judge by
 _UNIT = re.compile(
     r"|-+|%|[\[(].*[\])]|.*[/°^²³·].*|a\.?u\.?|counts?|days?|years?|deg\w*|sec|min|rpm|pp[mb]"
@@ -32,18 +33,21 @@ class Layout(NamedTuple):
 
 def find_layout(lines: list[str], wanted: Collection[str]) -> Layout:
     """The reading under which the header fits the rows and most digits are in values."""
-    text = "".join(lines)
-    separators = [s for s in _SEPARATORS if s in text or s in (",", SPACES)]
-    if stated := re.match(r'"?sep=([,;|\t])"?\s', text):
+    separators: Sequence[str] = _SEPARATORS
+    if stated := re.match(r'"?sep=([,;|\t])"?\s', "".join(lines[:1])):
         separators, lines = [stated[1]], ["\n", *lines[1:]]
-    layouts = []
-    for separator in separators:
-        with suppress(InputError):
-            if (reading := _Reading(lines, separator)).numeric:
-                layouts.append(reading.layout(wanted))
-    if not layouts:
-        raise InputError("The file has no rows of numbers.")
-    return max(layouts, key=_merit)
+    for top in (lines[:_GLANCE], lines):
+        text, layouts = "".join(top), []
+        for separator in (s for s in separators if s in text or s in (",", separators[-1])):
+            with suppress(InputError):
+                if (reading := _Reading(top, separator)).numeric:
+                    layouts.append(reading.layout(wanted))
+        best = max(layouts, key=_merit, default=None)
+        if best and (
+            top is lines or (best.first_line < _GLANCE / 10 and len(best.sample) == _SAMPLE)
+        ):
+            return best
+    raise InputError("The file has no rows of numbers.")
 
 
 def _merit(layout: Layout) -> tuple:

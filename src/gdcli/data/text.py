@@ -13,7 +13,7 @@ from gdcli.data.rows import SPACES, Row, kind, split
 from gdcli.data.source import decode
 from gdcli.data.table import Column, Spelling, Table
 
-_HEAD = 1 << 18  # bytes that the layout is judged by
+_HEAD = 1 << 17  # bytes that the layout is judged by
 _BULK = 1 << 20  # bytes past which loading Arrow's reader pays
 TOTALS = r"^\s*((grand |sub-?)?totals?|sum|summe|gesamt|mean|average)\s*:?\s*$"
 

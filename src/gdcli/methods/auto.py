@@ -6,11 +6,10 @@ from itertools import islice
 
 from gdcli.core.inspection import Kind, inspect
 from gdcli.core.newton import follow_kinks, newton
-from gdcli.core.objective import Objective, Sample, Steps
+from gdcli.core.objective import MANY_VARIABLES, Objective, Sample, Steps
 from gdcli.core.space import largest
 from gdcli.methods.searching import lbfgs
 
-MANY_VARIABLES = 100  # beyond this, a Newton step costs more than it saves
 _MAX_ESCAPES = 200
 _CREEP = 2_000  # Newton steps; past this it is creeping along a valley that has no end
 _ROUND = 500  # L-BFGS steps between fresh looks at the curvature

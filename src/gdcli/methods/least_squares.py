@@ -1,16 +1,14 @@
 """Levenberg–Marquardt on the exact Jacobian, and what `auto` makes of it."""
 
 import math
-from collections import deque
 from collections.abc import Callable
-from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from gdcli.core.objective import Sample, Steps
 from gdcli.core.space import largest, length
-from gdcli.objectives.least_squares import BLOCK, LeastSquares
+from gdcli.objectives.least_squares import LeastSquares
 
 _MOST_STEPS = 3_000  # past this it is creeping along a valley that has no end
 
@@ -65,7 +63,7 @@ def _finish(objective: LeastSquares, here: Sample) -> Steps:
     previous = math.inf
     for _ in range(200):
         step, remaining = objective.linearize(here.x, True).full_step(~objective.held(here))
-        enough = 1e-11 if objective.rows > BLOCK else 1e-15
+        enough = 1e-8 if objective.is_large else 1e-15  # far below any error bar
         if not remaining < previous or largest(step / objective.size(here.x)) < enough:
             return
         there = objective.sample(objective.clip(here.x + step))
@@ -80,14 +78,8 @@ def direct(objective: LeastSquares, here: Sample) -> Steps:
     return lm(objective, here, math.inf)
 
 
-def staged(objective: LeastSquares, here: Sample) -> Steps:
-    """Most of the way on a sample of the rows, and the rest on all of them."""
-    if objective.rows > 4 * BLOCK:
-        part = objective.subset(2 * BLOCK)
-        for x, *_ in deque(islice(lm(part, part.sample(here.x)), 500), maxlen=1):
-            if (there := objective.sample(x)).value < here.value:
-                here = there
-                yield *here, 1.0
+def thorough(objective: LeastSquares, here: Sample) -> Steps:
+    """Levenberg–Marquardt, and then a step in the linear parameters where the model has kinks."""
     for step in lm(objective, here):
         here = Sample(*step[:3])
         yield step
@@ -101,4 +93,4 @@ def staged(objective: LeastSquares, here: Sample) -> Steps:
 
 
 def choose_for_data(objective: Any) -> tuple[str, Callable[..., Steps]]:
-    return ("direct", direct) if objective.is_linear else ("lm", staged)
+    return ("direct", direct) if objective.is_linear else ("lm", thorough)

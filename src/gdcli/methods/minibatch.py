@@ -9,7 +9,7 @@ import numpy as np
 from gdcli.core.objective import Objective, Sample, Steps
 from gdcli.core.space import Box, Point
 from gdcli.methods.table import Method
-from gdcli.objectives.least_squares import BLOCK, LeastSquares
+from gdcli.objectives.least_squares import LeastSquares
 from gdcli.objectives.linearization import resolved
 
 
@@ -87,7 +87,7 @@ def _whitening(
     objective: LeastSquares, start: Sample, size: int, method: Method
 ) -> tuple[Any, float]:
     """Coordinates in which the loss is a round bowl, judged by a sample, and a rate that suits."""
-    part = objective.subset(2 * BLOCK)
+    part = objective.sketch()
     linear = part.linearize(start.x)
     singular, _, basis = linear.modes()
     if objective.box or not linear.lengths.all():

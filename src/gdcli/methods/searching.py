@@ -6,6 +6,8 @@ from gdcli.core.line_search import line_search
 from gdcli.core.objective import Objective, Sample, Steps
 from gdcli.core.space import EPSILON, Point, dot, largest
 
+_FIRST_STEP = 0.38  # of the point's size; a round share would often land on 0 exactly
+
 
 def backtracking(objective: Objective, here: Sample) -> Steps:
     """Gradient descent that halves its rate until the value falls enough (Armijo's rule)."""
@@ -59,7 +61,11 @@ def lbfgs(objective: Objective, here: Sample, memory: int = 10, metric: Point = 
     while True:
         free = 1.0 - objective.held(here) if objective.box else 1.0
         direction = _two_loops(objective.downhill(here), pairs, metric * free, free)
-        reach = 1.0 if pairs else max(largest(direction / objective.size(here.x)), is_guessed)
+        reach = (
+            1.0
+            if pairs
+            else max(largest(direction / objective.size(here.x)) / _FIRST_STEP, is_guessed)
+        )
         found = line_search(objective, here, direction, 1 / (reach or 1), decrease=1e-4)
         if found is None and not pairs:
             return
@@ -91,5 +97,7 @@ def _two_loops(downhill: Point, pairs: deque, metric: Point, free: Point) -> Poi
 
 
 def _first_rate(objective: Objective, here: Sample) -> float:
-    """The rate whose step is as long as the point is large."""
-    return min(1 / (largest(objective.downhill(here) / objective.size(here.x)) or 1), 1e300)
+    """The rate whose step is about as long as the point is large."""
+    return min(
+        _FIRST_STEP / (largest(objective.downhill(here) / objective.size(here.x)) or 1), 1e300
+    )

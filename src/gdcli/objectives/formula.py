@@ -5,8 +5,9 @@ import random
 from collections.abc import Sequence
 from typing import Any
 
-from gdcli.core.objective import Objective
-from gdcli.core.space import EPSILON, Point, each, listed
+from gdcli.core.objective import MANY_VARIABLES, Objective, Sample
+from gdcli.core.quadratic import Quadratic
+from gdcli.core.space import EPSILON, Point, each, largest, listed
 from gdcli.formula.compiled import Formula
 
 _FEW = 16  # up to this many variables, floats give the Hessian faster than arrays do
@@ -21,6 +22,7 @@ class FormulaObjective(Objective):
         self.formula, self.factor, self.others = formula, factor, list(others)
         self.has_kinks = bool(formula.kinks)
         self.cost = 1 + formula.length // 8 + 5 * (len(self.names) > 1)
+        self._last_model: tuple[Quadratic | None, Point] = None, None
         self._gradient = formula.gradient
         self._fast = formula.gradient.on_floats if len(self.names) == 1 and not others else None
 
@@ -64,6 +66,25 @@ class FormulaObjective(Objective):
             for row, output in zip(block, product(*inputs, *block.copy()), strict=True):
                 row[:] = output
         return hessian
+
+    def quadratic(self, here: Sample, held: Point) -> Quadratic | None:
+        """With many variables the last one is reused, for as long as it still fits."""
+        if len(self.names) <= MANY_VARIABLES:
+            return super().quadratic(here, held)
+        model, was_held = self._last_model
+        if model and (held == was_held).all() and model.lowest() > 1e-6:
+            rng = random.Random(0)
+            mix = each(lambda curvature: rng.gauss() / curvature**0.5, model.curvatures)
+            product = self.formula.hessian_product(
+                *self._inputs(here.x), *listed(model.basis @ mix)
+            )
+            misfit = (
+                self.point(product) @ model.basis - model.curvatures * mix
+            ) / model.curvatures**0.5
+            if largest(misfit) < 1e-4:
+                return model._replace(slopes=(here.gradient * ~held) @ model.basis)
+        self._last_model = super().quadratic(here, held), held
+        return self._last_model[0]
 
     def rounding(self, x: Point) -> float:
         return EPSILON * self.formula.rounding(*self._inputs(x))[0]

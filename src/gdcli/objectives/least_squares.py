@@ -7,6 +7,7 @@ depend on the number of threads.
 import copy
 import math
 import os
+import random
 from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
@@ -50,14 +51,23 @@ class LeastSquares(Objective):
     def cost(self) -> int:  # type: ignore[override]
         return 20 + self.formula.length * (1 + self.rows // 500)
 
+    @property
+    def is_large(self) -> bool:
+        return self.rows > 8 * BLOCK
+
+    def sketch(self) -> "LeastSquares":
+        return (
+            self._remembered(("sketch",), lambda: self.subset(2 * BLOCK)) if self.is_large else self
+        )
+
     def point(self, values: Sequence[float]) -> Point:
         return np.array(values, dtype=float)
 
     def subset(self, most: int, seed: int = 0) -> "LeastSquares":
-        """The same on a random choice of rows, which unlike every k-th row aliases nothing."""
+        """The same on one random row from each stretch: every k-th row could alias a wave."""
         if self.rows <= most:
             return self
-        rows = np.sort(np.random.default_rng(seed).choice(self.rows, most, replace=False))
+        rows = ((np.arange(most) + _jitter(most, seed)) * (self.rows / most)).astype(int)
         return self._changed(
             rows=most,
             inputs=[column[rows] for column in self.inputs],
@@ -163,7 +173,7 @@ class LeastSquares(Objective):
             with np.errstate(all="ignore"):
                 return work(slice(start, start + size))
 
-        size = 2 * BLOCK if self.rows > 16 * BLOCK and len(self.names) < _FEW_PARAMETERS else BLOCK
+        size = 2 * BLOCK if self.is_large and len(self.names) < _FEW_PARAMETERS else BLOCK
         starts = range(0, self.rows, size)
         return list((map if len(starts) < 4 else _pool().map)(quiet, starts))
 
@@ -176,14 +186,16 @@ class LeastSquares(Objective):
         return other
 
     def _loss(self, residuals: np.ndarray) -> float:
-        inner = residuals.clip(-self.huber, self.huber) if self.huber else residuals
-        return float(inner @ residuals - inner @ inner / 2 if self.huber else inner @ inner / 2)
+        if not self.huber:
+            return squares(residuals) / 2
+        inner = residuals.clip(-self.huber, self.huber)
+        return float(np.sum(inner * (residuals - inner / 2)))
 
     @property
     def _typical(self) -> float:
         """The size of an observed value."""
-        norm = self._remembered(("norm",), lambda: np.linalg.norm(self.weighted(self.observed)))
-        return norm / math.sqrt(self.rows)
+        norm = self._remembered(("norm",), lambda: squares(self.weighted(self.observed)))
+        return math.sqrt(norm / self.rows)
 
     def _lengths(self, x: Point) -> np.ndarray:
         products = self._products(x)[1]
@@ -217,7 +229,7 @@ class LeastSquares(Objective):
         """Whether so many directions change nothing at other points too, as in a*b*x."""
         if self.is_linear:
             return True
-        jitter = np.random.default_rng(0).uniform(0.2, 1, len(x))
+        jitter = 0.2 + 0.8 * _jitter(len(x), 0)
         for share in (1e-2, 1e-5, 1e-8):
             nearby = self.subset(BLOCK).linearize(x + share * jitter * self.size(x))
             if nearby.is_finite and nearby.rank(~held) > (~held).sum() - lost:
@@ -226,10 +238,20 @@ class LeastSquares(Objective):
 
     def _remembered(self, key: tuple, compute: Callable[[], Any]) -> Any:
         if key not in self._memo:
-            if len(self._memo) > 8:
+            if len(self._memo) > 16:
                 del self._memo[next(iter(self._memo))]
             self._memo[key] = compute()
         return self._memo[key]
+
+
+def _jitter(count: int, seed: int) -> np.ndarray:
+    """Uniform in [0, 1), without the cost of importing NumPy's generators."""
+    return np.frombuffer(random.Random(seed).randbytes(4 * count), "<u4") / 2.0**32
+
+
+def squares(values: np.ndarray) -> float:
+    """Their sum. A dot product's last digits would depend on the number of threads."""
+    return float(np.einsum("i,i", values, values))
 
 
 @cache

@@ -8,7 +8,7 @@ import numpy as np
 
 from gdcli.core.space import Point
 from gdcli.formula.compiled import Formula
-from gdcli.objectives.least_squares import BLOCK, LeastSquares
+from gdcli.objectives.least_squares import BLOCK, LeastSquares, squares
 from gdcli.objectives.linearization import resolved
 
 
@@ -55,7 +55,7 @@ def _huber_variance(residuals: np.ndarray, threshold: float, freedom: int) -> fl
     clipped = residuals.clip(-threshold, threshold)
     inside = max(float(np.mean(abs(residuals) <= threshold)), 1 / len(residuals))
     correction = 1 + (1 - freedom / len(residuals)) * (1 - inside) / inside
-    return correction**2 * float(clipped @ clipped) / freedom / inside**2
+    return correction**2 * squares(clipped) / freedom / inside**2
 
 
 def band(

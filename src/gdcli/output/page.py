@@ -77,7 +77,10 @@ class Page:
             heading = Text(printable(column.heading))
             table.add_column(heading, justify="left" if column.left else "right", width=width)
         options = self.console.options.update(width=_width(columns))
-        self.console.print(Segments(self.console.render(table, options)), crop=False, end="")
+        for line in self.console.render_lines(table, options, pad=False):
+            text = Text.assemble(*((part.text, part.style or "") for part in line))
+            text.rstrip()
+            self.console.print(text, soft_wrap=True)
         # The rows are padded here, since Rich would take a millisecond over each.
         padded = [
             [printable(cell) + " " * (width - cell_len(cell)) for cell in column.cells]

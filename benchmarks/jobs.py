@@ -1,0 +1,128 @@
+"""The jobs that speed.py times. As a script, it writes one job's input files.
+
+They are written by another process, since a child inherits its parent's peak memory.
+"""
+
+import sys
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+PEERS = Path(__file__).resolve().parent / "peers"
+CUBIC = "x**3-2*x**2+6"
+RASTRIGIN = "+".join(f"(x{i}-{i}/7)**2-10*cos(2*pi*(x{i}-{i}/7))+10" for i in range(5))
+BOX = {f"x{i}": (-5, 5) for i in range(5)}
+PEAKS = "y = a*exp(-k*x)+b*exp(-((x-m)/s)**2)+c*exp(-((x-n)/u)**2)"
+START = {"a": 90, "k": 0.012, "b": 90, "m": 105, "s": 22, "c": 75, "n": 150, "u": 20}
+
+
+class Job(NamedTuple):
+    name: str
+    arguments: list[str]
+    call: str  # the same through the Python API
+    peer: list[str]  # prints its value, or its RSS, last
+    targets: str  # first run, repeat
+    write: Callable[[], object] = lambda: None
+
+
+def script(name, *arguments):
+    return [sys.executable, str(PEERS / name), *arguments]
+
+
+def chain(size):
+    """A smooth, coupled, convex function."""
+    own = (f"{1 + i % 7}*(x{i}-{i % 5})**2+exp(x{i}/9)" for i in range(size))
+    links = (f"(x{i}-x{i + 1})**4/20" for i in range(size - 1))
+    return "+".join([*own, *links])
+
+
+def write_columns(path, columns):
+    import pandas as pd
+
+    if not Path(path).exists():
+        pd.DataFrame(columns()).to_csv(path, index=False, float_format="%.8g")
+
+
+def peaks(rows):
+    import numpy as np
+
+    x = np.linspace(1, 250, rows)
+    y = 99 * np.exp(-0.011 * x) + 101 * np.exp(-(((x - 107) / 23.5) ** 2))
+    y += 72 * np.exp(-(((x - 153) / 19.5) ** 2))
+    return {"x": x, "y": y + np.random.default_rng(0).normal(0, 2.5, rows)}
+
+
+def mixed_units():
+    import numpy as np
+
+    rng, units = np.random.default_rng(0), np.array([1e-3, 1, 50, 1e4, 3e6])
+    inputs = (rng.normal(size=(10**6, 5)) + rng.normal(size=(10**6, 1)) + np.arange(5)) * units
+    y = inputs @ (rng.normal(size=5) / units) + 7 + rng.normal(size=10**6)
+    return {**dict(zip("abcde", inputs.T, strict=True)), "y": y}
+
+
+def many_variables(size):
+    formula = chain(size)
+    return Job(
+        f"{size:,} variables, L-BFGS-B",
+        ["minimize", formula, "--x0", "1"],
+        f"minimize({formula!r}, x0=1)",
+        script("minimize.py", formula, "1", "L-BFGS-B"),
+        "0.25, 0.1",
+    )
+
+
+def fit(name, rows, targets, started=True, peer=None):
+    path, start = f"peaks{rows}.csv", ",".join(f"{k}={v}" for k, v in START.items())
+    return Job(
+        f"Fit, {rows:,} rows, {name}",
+        ["fit", path, "--model", PEAKS, *["--x0", start] * started],
+        f"fit({path!r}, {PEAKS!r}, x0={START if started else None})",
+        peer or script("fit.py", path),
+        targets,
+        partial(write_columns, path, partial(peaks, rows)),
+    )
+
+
+JOBS = [
+    Job(
+        "Small minimize",
+        ["minimize", CUBIC, "--lr", "0.1", "--x0", "2"],
+        f"minimize({CUBIC!r}, lr=0.1, x0=2)",
+        script("minimize.py", CUBIC, "2", "BFGS"),
+        "0.5, 0.15",
+    ),
+    Job(
+        "Small minimize, 2 variables",
+        ["minimize", "(1-x)**2+100*(y-x**2)**2", "--x0", "-1"],
+        "minimize('(1-x)**2+100*(y-x**2)**2', x0=-1)",
+        script("minimize.py", "(1-x)**2+100*(y-x**2)**2", "-1", "BFGS"),
+        "0.5, 0.15",
+    ),
+    many_variables(300),
+    many_variables(2_000),
+    Job(
+        "Global, 5 variables, dual annealing",
+        ["minimize", RASTRIGIN, "--global", "--bounds", ",".join(f"{x}=-5:5" for x in BOX)],
+        f"minimize({RASTRIGIN!r}, global_search=True, bounds={BOX})",
+        script("anneal.py"),
+        "none, 0.5",
+    ),
+    fit("started", 1_000, "0.75, 0.25"),
+    fit("gnuplot", 1_000, "none, 1.5", peer=["gnuplot", str(PEERS / "fit.gp")]),
+    fit("started", 1_000_000, "0.5, 0.25"),
+    fit("no start", 1_000_000, "1, 0.75", started=False),
+    fit("started", 10_000_000, "memory 0.5"),
+    Job(
+        "SGD, 1,000,000 rows, scikit-learn",
+        ["fit", "mixed.csv", "--method", "sgd"],
+        "fit('mixed.csv', method='sgd')",
+        script("sgd.py", "mixed.csv"),
+        "0.5, 0.5",
+        partial(write_columns, "mixed.csv", mixed_units),
+    ),
+]
+
+if __name__ == "__main__":
+    next(job for job in JOBS if job.name == sys.argv[1]).write()
