@@ -11,7 +11,7 @@ import numpy as np
 from gdcli.api.fit_result import FORMAT_VERSION, Fit
 from gdcli.core.errors import InputError
 from gdcli.core.student import t_95
-from gdcli.data.source import read_bytes
+from gdcli.data.content import Content
 from gdcli.formula.compiled import Formula
 from gdcli.formula.parser import Parser
 from gdcli.objectives.model import sides
@@ -34,7 +34,7 @@ def read_saved(fit: Any) -> list[SavedFit]:
     try:
         saved = fit.to_dict() if isinstance(fit, Fit) else fit
         if not isinstance(saved, Mapping):
-            saved = json.loads(read_bytes(fit))
+            saved = json.loads(Content(fit).read())
         if saved["format_version"] > FORMAT_VERSION:
             raise InputError(f"{name} is a fit from a later release of gdcli.")
         if saved["status"] not in ("converged", "completed"):

@@ -62,15 +62,16 @@ def line_search(
                 found = step, there
         if low >= limit or high - low <= 1e-15 * low:
             break
-        step = _next_trial(low, low_slope, high, high_slope, trial)
+        if high < math.inf:
+            step = _next_trial(low, low_slope, high, high_slope, trial)
+        else:  # little past where the slope is heading for 0, so as not to leap over a valley
+            step = low * max(1.1 / max(1 - low_slope / initial, 0.275), 1.3 + trial / 4)
         if low == 0 and step < corner < high:
             step = corner
     return found if found and largest(found[1].x - here.x) > 0 else None
 
 
 def _next_trial(low: float, low_slope: float, high: float, high_slope: float, trial: int) -> float:
-    if high == math.inf:
-        return 4 * low
     if low == 0 and trial > 3:  # far too long: come back by ever more orders of magnitude
         return high * 0.25 ** (trial - 3)
     if low > 0 and high > 100 * low:

@@ -7,6 +7,7 @@ import numpy as np
 
 from gdcli.core.errors import InputError
 from gdcli.data.cells import CellError, is_missing, is_value, tidy, to_column
+from gdcli.data.content import Content
 from gdcli.data.table import Column, Spelling, Table
 
 
@@ -46,15 +47,19 @@ def _is_numeric(column: np.ndarray) -> bool:
     return column.dtype.kind in "fiubM" or 2 * sum(map(is_value, cells)) > len(cells)
 
 
-def read_parquet(content: bytes, spelling: Spelling) -> ArrayTable:
+def read_parquet(content: Content, spelling: Spelling) -> ArrayTable:
     import pyarrow as pa
     from pyarrow.parquet import ParquetFile
 
     from gdcli.data.bulk import to_floats
 
+    def to_array(column: Any) -> np.ndarray:
+        plain = column.type in (pa.float64(), pa.float32(), pa.int64(), pa.int32())
+        return to_floats(column) if plain else column.to_numpy()
+
     try:
-        table = ParquetFile(pa.BufferReader(content)).read()
-        columns = [to_floats(c) if c.type == pa.float64() else c.to_numpy() for c in table.columns]
+        table = ParquetFile(content.for_arrow()).read()
+        columns = [to_array(c) for c in table.columns]
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"The Parquet file cannot be read: {error}") from None
     if len(set(table.column_names)) < len(columns):

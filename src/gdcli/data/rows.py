@@ -10,6 +10,7 @@ from gdcli.core.errors import InputError
 from gdcli.data.cells import is_missing, is_value, tidy
 
 SPACES = " "
+TOTALS = r"^\s*((grand |sub-?)?totals?|sum|summe|gesamt|mean|average)\s*:?\s*$"
 COMMENT = re.compile(r"\s*(?:#(?!N/A|[A-Z/0]+[!?])|%|//|```)+\s*")
 
 

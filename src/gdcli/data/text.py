@@ -8,23 +8,21 @@ from itertools import islice
 
 from gdcli.core.errors import InputError, quoted
 from gdcli.data.cells import CellError, marks_proved, tidy, to_column, with_point
+from gdcli.data.content import Content, decode
 from gdcli.data.layout import find_layout
-from gdcli.data.rows import SPACES, Row, kind, split
-from gdcli.data.source import decode
+from gdcli.data.rows import SPACES, TOTALS, Row, kind, split
 from gdcli.data.table import Column, Spelling, Table
 
-_HEAD = 1 << 17  # bytes that the layout is judged by
 _BULK = 1 << 20  # bytes past which loading Arrow's reader pays
-TOTALS = r"^\s*((grand |sub-?)?totals?|sum|summe|gesamt|mean|average)\s*:?\s*$"
 
 
 class TextTable(Table):
-    def __init__(self, content: bytes, spelling: Spelling, wanted: Collection[str]) -> None:
+    def __init__(self, content: Content, spelling: Spelling, wanted: Collection[str]) -> None:
         self._content, self._spelling = content, spelling
-        self._is_bulk = len(content) > _BULK and b"\0" not in content[:_HEAD]
+        self._is_bulk = content.size > _BULK and b"\0" not in content.head
         if self._is_bulk:
-            end = max(content.rfind(b"\n", 0, _HEAD), content.rfind(b"\r", 0, _HEAD))
-            head = decode(content[: end + 1 or None])
+            end = max(map(content.head.rfind, (b"\n", b"\r")))
+            head = decode(content.head[: end + 1 or None])
         else:
             head = self._text
         self.layout = layout = find_layout(list(islice(_lines(head), 2_000)), wanted)
@@ -71,7 +69,7 @@ class TextTable(Table):
 
     @cached_property
     def _text(self) -> str:
-        return decode(self._content)
+        return decode(self._content.read())
 
     def _rows(self) -> Iterator[Row]:
         layout, totals = self.layout, re.compile(TOTALS, re.IGNORECASE)
@@ -119,7 +117,7 @@ class TextTable(Table):
 
         if len(self._marks) > 1 or len(self.layout.header or self.names) != self.layout.width:
             return None
-        return read_plain(self._content, self.layout, indexes, self._mark, TOTALS)
+        return read_plain(self._content, self.layout, indexes, self._mark)
 
 
 def _lines(text: str) -> Iterator[str]:

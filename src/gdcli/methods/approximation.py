@@ -59,7 +59,7 @@ def approximate(
             before, x = x, objective.clip(x - step)
             move = centre - _inside(objective, gauge, x, width)[0]
             gains.expect(value, estimator.seen * float(dot(gradient, move)))
-            if rate is None and gains.hasten(pull * (1.0 - pinned)):
+            if rate is None and gains.hasten(pull * (1.0 - pinned) * (step == gain * pull)):
                 outcome = 1.0
         # Averaging cancels noise, but lags behind steps that still make clear progress.
         weight = 1 if k < total / 3 or not gauge.scatter else weight + 1

@@ -63,13 +63,16 @@ class LeastSquares(Objective):
     def point(self, values: Sequence[float]) -> Point:
         return np.array(values, dtype=float)
 
-    def subset(self, most: int, seed: int = 0) -> "LeastSquares":
+    def subset(self, most: int, seed: int = 0, also: Any = ()) -> "LeastSquares":
         """The same on one random row from each stretch: every k-th row could alias a wave."""
         if self.rows <= most:
             return self
         rows = ((np.arange(most) + _jitter(most, seed)) * (self.rows / most)).astype(int)
+        return self.on_rows(np.union1d(rows, also) if len(also) else rows)
+
+    def on_rows(self, rows: np.ndarray) -> "LeastSquares":
         return self._changed(
-            rows=most,
+            rows=len(rows),
             inputs=[column[rows] for column in self.inputs],
             observed=self.observed[rows],
             weights=None if self.weights is None else self.weights[rows],

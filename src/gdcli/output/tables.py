@@ -1,6 +1,7 @@
 """The columns of each table."""
 
 from collections.abc import Sequence
+from decimal import Decimal
 from typing import Any
 
 from gdcli.core.result import Result
@@ -93,7 +94,7 @@ def _cycles(rows: Sequence[dict[str, Any]]) -> list[str]:
 def _sixteen_decimals(values: list[float], least: float) -> list[str]:
     """Aligned where that shows every value well, and otherwise exact."""
     if all(value == 0 or least <= abs(value) < 10 for value in values):
-        return [f"{value:.16f}" for value in values]
+        return [f"{Decimal(exact(value)):.16f}" for value in values]
     return [exact(value) if least > 1e-10 else brief(value) for value in values]
 
 

@@ -60,6 +60,12 @@ class Candidates:
                 found |= abs(self._at(wave, rows[0]) - self._at(wave, rows[1])) > np.pi * 1.0001
         return found
 
+    def attend(self, rows: np.ndarray) -> None:
+        """From now on, draw places and sizes mostly from these rows."""
+        self._attention = np.append(
+            self.rng.choice(rows, 3_000), self.rng.choice(self._attention, 1_000)
+        )
+
     def groups(self) -> np.ndarray:
         """For each term of the model that has unknowns, which ones: they move well together."""
         terms = (

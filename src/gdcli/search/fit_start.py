@@ -8,6 +8,7 @@ from gdcli.core.errors import InputError
 from gdcli.core.space import Point
 from gdcli.objectives.least_squares import LeastSquares
 from gdcli.search.candidates import Candidates
+from gdcli.search.misfit import worst_stretch
 from gdcli.search.natural import natural
 from gdcli.search.projection import Projection
 
@@ -22,19 +23,36 @@ class StartSearch:
     def __init__(self, objective: LeastSquares, given: Mapping[str, float], seed: int) -> None:
         self.objective, self.seed = objective, seed
         self.candidates = Candidates(objective, given, seed)
+        self._telling = np.empty(0, int)  # rows that are in every sample
         self._template = np.array([[given.get(name, 0.0)] for name in objective.names])
 
     def starts(self) -> list[Point]:
         """The best few starts that differ, best first."""
-        projection = self._on_rows(_ROWS if self.candidates.unknown else 20_000)
         if not self.candidates.unknown:
-            return list(projection.solve(self._template)[0].T)
-        kept, losses, idle = self._template[:, :0], np.empty(0), 0
-        unknowns = len(self.candidates.unknown)
+            return list(self._on_rows(20_000).solve(self._template)[0].T)
+        kept, losses = self._search(self._template[:, :0])
+        if not len(losses):
+            raise InputError("No start values were found at which the model is defined. Give --x0.")
+        if self.objective.rows <= _ROWS:
+            return list(kept.T[losses <= 1.5 * losses[0]])
+        kept, losses = self._distinct(*self._on_rows(10 * _ROWS).refine(kept, 8)) or (kept, losses)
+        starts = list(kept.T[losses <= 1.5 * losses[0]])
+        for _ in range(len(self.candidates.unknown)):
+            if (closer := self._look_closer(starts[0])) is None:
+                break
+            starts = [closer]
+        return starts
+
+    def natural(self, x: Point) -> Point:
+        return natural(self._on_rows(_ROWS).objective, self.candidates, x)
+
+    def _search(self, kept: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Rounds of drawing and refining, for as long as they gain."""
+        unknowns, idle = len(self.candidates.unknown), 0
         for done in range(_MAX_ROUNDS):
-            if done == 4 and self.objective.rows > _ROWS:  # a hard one, so look closer
-                projection = self._on_rows(3 * _ROWS)
-                kept, losses = projection.refine(kept, 10) if len(losses) else (kept, losses)
+            if done in (0, 4):  # by then it is a hard one, and worth more rows
+                projection = self._on_rows(3 * _ROWS if done else _ROWS)
+                kept, losses = projection.refine(kept, 10) if kept.size else (kept, np.empty(0))
             record = losses.min(initial=np.inf)
             kept, losses = self._round(projection, kept, losses)
             if not len(losses):
@@ -45,20 +63,21 @@ class StartSearch:
             )
             if settled or idle >= 2 + min(unknowns, 6):
                 break
-        if not len(losses):
-            raise InputError("No start values were found at which the model is defined. Give --x0.")
-        if self.objective.rows > projection.objective.rows:
-            kept, losses = self._distinct(*self._on_rows(10 * _ROWS).refine(kept, 8)) or (
-                kept,
-                losses,
-            )
-        return list(kept.T[losses <= 1.5 * losses[0]])
+        return kept, losses
 
-    def natural(self, x: Point) -> Point:
-        return natural(self.objective.subset(_ROWS, self.seed), self.candidates, x)
+    def _look_closer(self, x: Point) -> Point | None:
+        """A better start, from a search that is sure to see where x fits worst."""
+        objective, rows = self.objective, worst_stretch(self.objective, x)
+        if np.isin(rows, self._telling).all():
+            return None
+        self._telling = np.union1d(self._telling, rows)
+        self.candidates.attend(rows)
+        kept, _ = self._search(x[:, None])
+        best = min(self._on_rows(10 * _ROWS).refine(kept, 8)[0].T, key=objective.value)
+        return best if objective.value(best) < objective.value(x) * (1 - min(9 / objective.rows, 1e-3)) else None
 
     def _on_rows(self, most: int) -> Projection:
-        part = self.objective.subset(most, self.seed)
+        part = self.objective.subset(most, self.seed, self._telling)
         return Projection(part, self.candidates.linear, self.candidates.unknown)
 
     def _round(self, projection: Projection, kept: np.ndarray, losses: np.ndarray) -> tuple:

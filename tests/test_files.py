@@ -1,0 +1,148 @@
+"""Files as people really save them."""
+
+import gzip
+from contextlib import suppress
+from pathlib import Path
+
+import pyarrow as pa
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pyarrow import parquet
+
+import gdcli
+from gdcli.data.content import decode
+
+CLEAN = "x,y\n1,2.5\n2,4.5\n3,6.5\n4,8.5\n"
+ROWS = CLEAN.removeprefix("x,y\n")
+
+
+def fit(content, model="y = a*x+b", **options):
+    Path("data").write_bytes(content if isinstance(content, bytes) else content.encode())
+    return gdcli.fit("data", model, **options)
+
+
+SAME = {
+    "bom": "\ufeff" + CLEAN,
+    "utf-16": CLEAN.encode("utf-16"),
+    "windows-1252": f"Température – 20 °C\n{CLEAN}".encode("cp1252"),
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "gzip": gzip.compress(CLEAN.encode()),
+    "tabs": CLEAN.replace(",", "\t"),
+    "spaces": CLEAN.replace(",", "   "),
+    "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "quoted decimal commas": 'x,y\n1,"2,5"\n2,"4,5"\n3,"6,5"\n4,"8,5"\n',
+    "stated separator": "sep=;\n" + CLEAN.replace(",", ";"),
+    "title": "Run 7, 2024\n\n" + CLEAN,
+    "padded title": "Calibration,\n,\n" + CLEAN,
+    "settings above": "Operator,Lab 3\nGain,10\n\n" + CLEAN,
+    "long preamble": "note\n" * 300 + CLEAN,
+    "units": "x,y\ns,mV\n" + ROWS,
+    "bracketed units": "x,y\n[s],(m/s)\n" + ROWS,
+    "comments": "# made by hand\n" + CLEAN.replace("3,", "# checked, fine\n3,") + "# end\n",
+    "blank rows": CLEAN.replace("\n", "\n\n,\n"),
+    "no header": ROWS,
+    "commented header": "# volts amps\n" + ROWS.replace(",", " "),
+    "letter case": "X, Y \n" + ROWS,
+    "trailing separators": CLEAN.replace("\n", ",\n"),
+    "index column": ",x,y\n0,1,2.5\n1,2,4.5\n2,3,6.5\n3,4,8.5\n",
+    "labels": 'id,x,y\n#1,1,2.5\n"a,b",2,4.5\n"c\nd",3,6.5\n,4,8.5\n',
+    "fenced": f"```csv\n{CLEAN}```\n",
+    "no last line end": CLEAN.strip(),
+}
+
+
+@pytest.mark.parametrize("name", SAME)
+def test_same_as_the_clean_file(name):
+    result = fit(SAME[name])
+    assert result.solution == pytest.approx({"a": 2, "b": 0.5})
+    assert (result.rows_used, result.rows_dropped) == (4, 0)
+
+
+def test_parquet():
+    table = pa.table({"x": [1, 2, 3, 4], "y": [2.5, None, 6.5, 8.5], "note": list("abcd")})
+    parquet.write_table(table, "data")
+    result = gdcli.fit("data", "y = a*x+b")
+    assert (result.solution, result.rows_dropped) == (pytest.approx({"a": 2, "b": 0.5}), 1)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("name", ["µ", "T °C", "Größe", "é", "Länge_ß", "m²", "coût €"])
+def test_encodings_keep_names(encoding, name):
+    for text in (f"{name},y\n{ROWS}", f"{name},y\n{ROWS}\n", f"{name},y\n{ROWS * 500}"):
+        assert decode(text.encode(encoding)) == text
+
+
+@pytest.mark.parametrize("missing", ["", "NA", "n/a", "NaN", "#N/A"])
+def test_missing_cells_are_counted(missing):
+    result = fit(f"x,y\n0,{missing}\n{ROWS}{missing},3\n")
+    assert (result.rows_used, result.rows_dropped) == (4, 2)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (CLEAN.replace("4.5", "five"), "line 3, column 'y'"),
+        (CLEAN.replace("2.5", "#DIV/0!"), "line 2, column 'y'"),
+        (CLEAN.replace("4.5", "inf"), "line 3, column 'y'"),
+        (CLEAN.replace("4.5", "4_5"), "line 3, column 'y'"),
+        (CLEAN.replace("4.5", "4,5"), "line 3"),
+        (CLEAN + "Total,22\n", "line 6, column 'x'"),
+        ("n,x,y\na,1,2\nb,2,4\nc,3,7\nTotal,6,13\n", "line 5, column 'n'"),
+        (CLEAN + "5,10\n15,32\n", "totals"),
+        ('x,y\n1,"1,234"\n2,"2,345"\n3,"3,456"\n', "--decimal"),
+        ("x,y\n03/04/2025,1\n04/04/2025,2\n05/04/2025,3\n", "--dates"),
+        ("x,y,y\n1,2,3\n2,3,4\n", "More than one"),
+        ("x,y\n", "no rows"),
+        ("", "no rows"),
+        (b"PK\x03\x04", "workbook"),
+        (gzip.compress(CLEAN.encode())[:-9], "damaged"),
+    ],
+)
+def test_refusal(content, cause):
+    with pytest.raises(gdcli.InputError, match=cause):
+        fit(content)
+
+
+def test_options_settle_what_is_ambiguous():
+    numbers = 'x,y\n1,"1,000"\n2,"2,000"\n'
+    assert fit(numbers, decimal="point").solution["a"] == pytest.approx(1000)
+    assert fit(numbers, decimal="comma").solution["a"] == pytest.approx(1)
+    dates = "x,y\n03/04/2025,0\n04/04/2025,31\n"
+    assert fit(dates, dates="dmy").solution["a"] == pytest.approx(31)
+    assert fit(dates, dates="mdy").solution["a"] == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    ["2025-03-{}", "{}/03/2025", "03/{}/2025", "{}.3.2025", "{} Mar 2025", "2025-03-{}T00:00:00Z"],
+)
+def test_dates_count_as_days_since_the_earliest(spelling):
+    result = fit("x,y\n" + "".join(f"{spelling.format(day)},{day}\n" for day in (20, 11, 15)))
+    assert result.solution == pytest.approx({"a": 1, "b": 11})
+    assert "x is in days since 2025-03-11." in result.notes
+
+
+@pytest.mark.parametrize(
+    ("tail", "used", "dropped"),
+    [("0.5;1\n", 1, 0), ("0,5;1\n", 1, 0), ("1;NA\n\n", 0, 1), ("# end\n", 0, 0), ("7\n", 0, 1)],
+)
+def test_large_file_with_a_late_surprise(tail, used, dropped):
+    result = fit("Title\n\nx;y\n" + "".join(f"{i};{2 * i}\n" for i in range(120_000)) + tail)
+    assert (result.rows_used, result.rows_dropped) == (120_000 + used, dropped)
+    assert result.rss < 1e-9
+
+
+def test_large_file_with_a_late_bad_cell():
+    with pytest.raises(gdcli.InputError, match="line 120002, column 'y'"):
+        fit("x,y\n" + "".join(f"{i},{2 * i}\n" for i in range(120_000)) + "1,oops\n")
+
+
+CELLS = ["1", "2.5", "-3e2", "1,5", "", "NA", "x", "y", '"', "#", "2025-01-02", "1/2/25", " ", "é"]
+
+
+@given(st.lists(st.sampled_from([*CELLS, *",,;\t\n\n\n"]), max_size=30), st.booleans())
+def test_any_file_gives_a_result_or_a_clear_error(pieces, has_header):
+    with suppress(gdcli.InputError):
+        assert fit("x,y\n1,2\n" * has_header + "".join(pieces)).rows_used >= 2

@@ -1,0 +1,92 @@
+"""Saved fits, applied to new rows."""
+
+import csv
+import json
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import gdcli
+
+LINE = {"x": [0, 1, 2, 3], "y": [1.1, 2.9, 4.9, 7.1]}
+STORED = Path(__file__).parent / "data" / "fit_format_1.json"
+
+
+@pytest.fixture
+def saved():
+    Path("fit.json").write_text(json.dumps(gdcli.fit(LINE, "y = a*x+b").to_dict()))
+
+
+def test_csv_with_the_textbook_band(cli, saved):
+    Path("new.csv").write_text("id;x\n=1+1;-1,5\nb;\n@c;4\n")
+    header, first, empty, _ = csv.reader(cli("predict fit.json new.csv").out.splitlines())
+    half = 4.302653 * (0.02 * (1 / 4 + 9 / 5)) ** 0.5
+    assert header == ["id", "x", "prediction", "lower", "upper"]
+    assert first[:2] == ["'=1+1", "-1.5"]
+    assert [*map(float, first[2:])] == pytest.approx([-2, -2 - half, -2 + half])
+    assert empty == ["b", "", "", "", ""]
+
+
+def test_dates_keep_the_origin_of_the_fit():
+    fit = gdcli.fit({"day": ["2025-01-01", "2025-01-02", "2025-01-03"], "y": [0, 2, 4]})
+    assert gdcli.predict(fit, {"day": ["2025-02-01"]}).columns["prediction"] == pytest.approx([62])
+    with pytest.raises(gdcli.InputError, match="must hold dates"):
+        gdcli.predict(fit, {"day": [3]})
+
+
+def test_no_band_where_the_fit_left_the_answer_open():
+    fit = gdcli.fit({**LINE, "u": LINE["x"]}, "y = a*x+b*u+c")
+    lower = gdcli.predict(fit, {"x": [1, 1], "u": [1, 2]}).columns["lower"]
+    assert np.isnan(lower).tolist() == [False, True]
+
+
+def test_several_outputs():
+    fit = gdcli.fit({**LINE, "z": [0, -1, -2, -3]}, y=["y", "z"])
+    columns = gdcli.predict(fit, {"x": [10]}).columns
+    assert [*columns["y.prediction"], *columns["z.prediction"]] == pytest.approx([21, -10])
+
+
+def test_format_1_opens():
+    columns = gdcli.predict(STORED, {"When": ["2025-01-11"]}).columns
+    half = 4.302653 * (0.016 * (1 / 4 + 49 / 20)) ** 0.5
+    assert [v[0] for v in columns.values()] == pytest.approx([12.86, 12.86 - half, 12.86 + half])
+
+
+def test_refusals(refusal, saved):
+    Path("new.csv").write_text("x\n1\n")
+    assert "named twice" in refusal("predict fit.json new.csv --output ./new.csv")
+    assert "not the whole output" in refusal("predict new.csv fit.json")
+    fit = json.loads(Path("fit.json").read_text())
+    for change, cause in [
+        ({"format_version": 2}, "later release"),
+        ({"status": "diverged"}, "failed"),
+        ({"model": "y = __import__('os').getpid()"}, "cannot hold"),
+    ]:
+        Path("fit.json").write_text(json.dumps(fit | change))
+        assert cause in refusal("predict fit.json new.csv --output out.csv")
+    assert sorted(path.name for path in Path().iterdir()) == ["fit.json", "new.csv"]
+
+
+anything = st.recursive(
+    st.none()
+    | st.integers()
+    | st.floats()
+    | st.sampled_from(["", "a", "t", "y=a", "=", "2025-01-01"]),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from("atk"), inner),
+    max_leaves=4,
+)
+
+
+@given(st.data(), anything)
+def test_any_damage_gives_a_result_or_a_clear_error(data, value):
+    part = fit = json.loads(STORED.read_text())
+    key = data.draw(st.sampled_from(sorted(fit)))
+    if isinstance(fit[key], dict) and data.draw(st.booleans()):
+        part, key = fit[key], data.draw(st.sampled_from([*fit[key], "new"]))
+    part[key] = value
+    with suppress(gdcli.InputError):
+        assert gdcli.predict(fit, {"When": ["2025-01-11"]}).to_dict()["columns"]
