@@ -18,6 +18,7 @@ from gdcli.core.space import EPSILON, Point, axis, dot, each, is_finite, largest
 
 TOLERANCE = 1e-11  # a point this near a minimum, relative to each coordinate, is at it
 _WEAK = 1e-7  # a scaled curvature below this may be a valley's floor
+_PROBING = 3_000_000  # the most to spend on probing a fit, in the units of an objective's cost
 _MOST_PROBED = 8  # directions of each sort
 
 
@@ -35,6 +36,7 @@ class Kind(Enum):
     PLATEAU = auto()
     POLE = auto()
     FLOORLESS = auto()
+    UNCLEAR = auto()  # degenerate, and too costly to probe in every direction
     CORNERED = auto()  # against the edge of the domain, along which probes cannot see
 
 
@@ -126,7 +128,10 @@ class _Site:
         objective, value = self.objective, self.here.value
         seen: list[set[Course]] = []
         lower = None
+        allowed = objective.evaluations + _PROBING // objective.cost
         for direction, in_valley in self._directions():
+            if objective.has_data and objective.evaluations > allowed:
+                return Finding(Kind.UNCLEAR)
             if not 0 < largest(direction / self.size) < math.inf:
                 continue
             correct = self._to_valley_floor if in_valley else None

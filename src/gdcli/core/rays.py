@@ -31,11 +31,12 @@ def follow(
     size = objective.size(x)
     direction = direction / largest(direction / size)
     felt = each(lambda v, d: (abs(v / d) or 1e-14) if d else math.inf, x, direction)
-    distance = max(1e-16 * min(listed(felt)), 1e-300)
+    finest = 1e-9 if objective.has_data else 1e-16  # a sum of squares hides anything finer
+    distance = max(finest * min(listed(felt)), 1e-300)
     lowest, fallen = value - slack, None
     while distance < 1e30:
         trial = objective.clip(x + distance * direction)
-        if correct:
+        if correct and distance > 1e3 * finest:
             trial = correct(trial)
         reached = objective.value(trial)
         if reached < lowest and (fallen is not None or value - reached > objective.noise(trial)):

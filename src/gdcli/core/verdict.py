@@ -100,6 +100,12 @@ class _Referee:
             return self._out_of_cycles(finding)
         if kind in _STATIONARY:
             return self._failure("not_a_minimum", _STATIONARY[kind])
+        if kind is Kind.UNCLEAR:
+            message = (
+                "It stalled at {at}, where some parameters have almost no effect, so a minimum "
+                "cannot be confirmed. Drop a term from the model, or give --x0 or --fix."
+            )
+            return self._failure("stalled", message)
         if kind is Kind.CORNERED:
             message = (
                 "It stopped at {at}, against the edge of the function's domain, and cannot see "

@@ -21,7 +21,7 @@ def persistent(method: Method) -> Method:
     """Run `method`, and again from each lower point that inspecting its end point finds."""
 
     def steps(objective: Objective, here: Sample) -> Steps:
-        for _ in range(_MAX_ESCAPES):
+        for _ in range(max(2, min(_MAX_ESCAPES, 20_000 // objective.cost))):
             for step in method(objective, here):
                 here = Sample(*step[:3])
                 yield step

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from gdcli.core.objective import Sample, Steps
 from gdcli.core.space import largest, length
 from gdcli.objectives.least_squares import LeastSquares
 
+_EFFORT = 2_000_000  # what auto spends on one descent, in the units of an objective's cost
 _MOST_STEPS = 3_000  # past this it is creeping along a valley that has no end
 
 
@@ -80,7 +82,7 @@ def direct(objective: LeastSquares, here: Sample) -> Steps:
 
 def thorough(objective: LeastSquares, here: Sample) -> Steps:
     """Levenberg–Marquardt, and then a step in the linear parameters where the model has kinks."""
-    for step in lm(objective, here):
+    for step in islice(lm(objective, here), max(30, _EFFORT // objective.cost)):
         here = Sample(*step[:3])
         yield step
     if objective.formula.kinks and objective.linear:

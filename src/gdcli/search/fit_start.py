@@ -37,10 +37,12 @@ class StartSearch:
             return list(kept.T[losses <= 1.5 * losses[0]])
         kept, losses = self._distinct(*self._on_rows(10 * _ROWS).refine(kept, 8)) or (kept, losses)
         starts = list(kept.T[losses <= 1.5 * losses[0]])
-        for _ in range(len(self.candidates.unknown)):
-            if (closer := self._look_closer(starts[0])) is None:
-                break
-            starts = [closer]
+        # A spare term can overfit the sample and spoil a look, which the next look then mends.
+        looks = starts[:1]
+        while len(looks) <= len(self.candidates.unknown) and (closer := self._look_closer(looks)):
+            looks += closer
+        if looks[1:] and (best := min(looks, key=self.objective.value)) is not looks[0]:
+            return [best]
         return starts
 
     def natural(self, x: Point) -> Point:
@@ -65,16 +67,19 @@ class StartSearch:
                 break
         return kept, losses
 
-    def _look_closer(self, x: Point) -> Point | None:
-        """A better start, from a search that is sure to see where x fits worst."""
-        objective, rows = self.objective, worst_stretch(self.objective, x)
-        if np.isin(rows, self._telling).all():
-            return None
+    def _look_closer(self, looks: list[Point]) -> list[Point]:
+        """The result of a search that is sure to see where the latest look fits worst, if any."""
+        rows = worst_stretch(self.objective, looks[-1])
+        fruitless = (
+            len(looks) > 2 and np.argmin([*map(self.objective.value, looks)]) < len(looks) - 2
+        )
+        if fruitless or not len(rows):
+            return []
         self._telling = np.union1d(self._telling, rows)
         self.candidates.attend(rows)
-        kept, _ = self._search(x[:, None])
-        best = min(self._on_rows(10 * _ROWS).refine(kept, 8)[0].T, key=objective.value)
-        return best if objective.value(best) < objective.value(x) * (1 - min(9 / objective.rows, 1e-3)) else None
+        kept, _ = self._search(looks[-1][:, None])
+        ends = self._on_rows(10 * _ROWS).refine(kept, 8)[0].T if kept.size else []
+        return sorted(ends, key=self.objective.value)[:1]
 
     def _on_rows(self, most: int) -> Projection:
         part = self.objective.subset(most, self.seed, self._telling)
