@@ -7,8 +7,6 @@ that of a fit started at the true values.
 """
 
 import sys
-import time
-from statistics import median
 
 import numpy as np
 
@@ -118,29 +116,26 @@ MODELS = {
 }
 
 
-def trial(name, seed):
-    """Whether the fit passes, and the seconds that it takes."""
+def draw(name, seed):
+    """A model, its data, and the true values."""
     formula, x, ranges = MODELS[name]
     rng = np.random.default_rng([seed, *name.encode()])
     truth = {parameter: rng.uniform(*span) for parameter, span in ranges.items()}
     points = gdcli.derive(formula, [{**truth, "x": place} for place in x]).points
     y = np.array([point["value"] for point in points])
-    data = {"x": x, "y": y + rng.normal(0, 0.02 * y.std(), len(y))}
-    fits, times = [], []
-    for start in (None, truth):
-        began = time.perf_counter()
-        fits.append(gdcli.fit(data, f"y = {formula}", x0=start))
-        times.append(time.perf_counter() - began)
-    return fits[0].converged and fits[0].rss <= fits[1].rss * (1 + 1e-6), times[0]
+    return f"y = {formula}", {"x": x, "y": y + rng.normal(0, 0.02 * y.std(), len(y))}, truth
+
+
+def passes(name, seed):
+    model, data, truth = draw(name, seed)
+    found, started = gdcli.fit(data, model), gdcli.fit(data, model, x0=truth)
+    return found.converged and found.rss <= started.rss * (1 + 1e-6)
 
 
 def main(rounds="10"):
-    missed = 0
-    for name in MODELS:
-        passes, times = zip(*(trial(name, seed) for seed in range(int(rounds))), strict=True)
-        missed += passes.count(False)
-        print(f"{name:30}{sum(passes):3} of {rounds}, median {median(times) * 1e3:4.0f} ms")
-    print(f"{len(MODELS) * int(rounds) - missed} of {len(MODELS) * int(rounds)} reach the best fit")
+    runs = [(name, seed) for name in MODELS for seed in range(int(rounds))]
+    missed = [f"{name}, round {seed}" for name, seed in runs if not passes(name, seed)]
+    print(*missed, f"{len(runs) - len(missed)} of {len(runs)} reach the best fit", sep="\n")
     return bool(missed)
 
 

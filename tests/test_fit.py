@@ -80,7 +80,7 @@ def test_huber_ignores_outliers():
 
 @pytest.mark.parametrize("name", LAB["MODELS"])
 def test_no_start_values_in_laboratory_units(name):
-    assert LAB["trial"](name, 1234)[0]
+    assert LAB["passes"](name, 1234)
 
 
 def test_hopeless_start_is_replaced():

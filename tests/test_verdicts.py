@@ -69,6 +69,11 @@ def test_minimum_at_zero_does_not_take_thousands_of_cycles():
     assert result.cycle < 200
 
 
+def test_saddle_is_named_promptly_unless_the_run_can_still_leave_it():
+    assert gdcli.minimize("x^2+(y^2-1)^2", lr=0.1, x0={"x": 1, "y": 0}).cycle < 200
+    assert gdcli.minimize("x^2+(y^2-1)^2", lr=0.1, x0={"x": 1, "y": 1e-60}).converged
+
+
 def test_failure_reports_the_best_point_seen():
     assert gdcli.minimize("x-log(x)", lr=10, x0=5).value == 5 - math.log(5)
 

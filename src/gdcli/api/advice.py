@@ -81,9 +81,9 @@ def _remedies(job: Job, failure: Result, best_rate: float | None) -> Iterator[Jo
         with quietly(x):
             lower = inspect(objective, x).lower
         if lower is not None:
-            yield job.changed(
-                x0={k: _tidy(v, 2) for k, v in objective.named((x + lower) / 2).items()}
-            )
+            for origin in (objective.point(list(failure.start.values())), x):
+                nudged = objective.named(objective.clip(origin + (lower - x) / 4))
+                yield job.changed(x0={name: _tidy(value, 2) for name, value in nudged.items()})
     if not failure.rate_fault:
         return
     if settings.precision:

@@ -3,7 +3,7 @@
 import math
 from enum import Enum, auto
 
-from gdcli.core.inspection import inspect
+from gdcli.core.inspection import Kind, inspect
 from gdcli.core.objective import Objective, Sample
 from gdcli.core.plan import Plan
 from gdcli.core.rays import floorless_direction
@@ -106,8 +106,13 @@ class Guard:
             moving = each(lambda now, then: now if now != then else 0.0, x, before)
             if max(listed(abs(moving) / self.objective.scale)) <= EPSILON:
                 self._next_inspection = int(1.1 * cycle) + 4
-                if inspect(self.objective, x).is_minimum:
+                finding = inspect(self.objective, x)
+                if finding.is_minimum:
                     return Ending.AT_REST
+                if finding.kind is Kind.SADDLE:  # which it can leave only by a variable that moves
+                    way_off = abs(finding.lower - x) / self.objective.scale
+                    if largest(way_off * (moving != 0)) <= 8 * EPSILON:
+                        return Ending.AT_REST
         return None
 
     def _runs_away(self, cycle: int, x: Point, before: Point, value: float, step: float) -> bool:

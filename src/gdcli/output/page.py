@@ -12,6 +12,7 @@ from rich.text import Text
 
 from gdcli.output.plain import printable
 
+_TIE = "\ue000"  # a space that no line is broken at
 _GAP = 3  # between columns
 
 
@@ -38,10 +39,9 @@ class Page:
 
     def say(self, text: str = "", label: str = "", style: str = "bold") -> None:
         """A paragraph, wrapped between words."""
-        paragraph = Text.assemble((label, style), printable(text))
-        for line in paragraph.wrap(
-            self.console, self.console.width, overflow="ignore" if not text else "fold"
-        ):
+        paragraph = Text.assemble((label, style), printable(text).replace(" = ", f"{_TIE}={_TIE}"))
+        for line in paragraph.wrap(self.console, self.console.width):
+            line.plain = line.plain.replace(_TIE, " ")
             line.rstrip()
             self.console.print(line, soft_wrap=True)
 

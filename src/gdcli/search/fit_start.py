@@ -78,8 +78,8 @@ class StartSearch:
         self._telling = np.union1d(self._telling, rows)
         self.candidates.attend(rows)
         kept, _ = self._search(looks[-1][:, None])
-        ends = self._on_rows(10 * _ROWS).refine(kept, 8)[0].T if kept.size else []
-        return sorted(ends, key=self.objective.value)[:1]
+        ends, _ = self._on_rows(10 * _ROWS).refine(np.column_stack([looks[-1], kept]), 8)
+        return [min(ends.T, key=self.objective.value)]
 
     def _on_rows(self, most: int) -> Projection:
         part = self.objective.subset(most, self.seed, self._telling)

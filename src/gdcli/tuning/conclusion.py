@@ -105,5 +105,7 @@ def _margin(*groups: Measured) -> float:
 
 
 def _output(session: Session, measured: Measured) -> str:
-    error = f" ± {measured.stderr:.2g}" if measured.stderr > 0 else ""
-    return f"{session.objective.shown(measured.mean):.7g}{error}"
+    mean, error = session.objective.shown(measured.mean), measured.stderr
+    if not 0 < error < math.inf:
+        return f"{mean:.7g}"
+    return f"{round(mean, 1 - math.floor(math.log10(error))):.15g} ± {error:.2g}"

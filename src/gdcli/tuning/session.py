@@ -114,7 +114,7 @@ class Session:
             if pair.spread > 0:
                 gauge.scatter = pair.spread
                 return
-            if not self._is_whole(pair.values):
+            if not self._is_whole(pair.values) or len({v for _, v in gauge.history}) > 3:
                 break
         self.is_exact = True
 
