@@ -142,7 +142,7 @@ def test_arguments_never_meet_a_shell():
 
 
 @pytest.mark.parametrize(
-    "failure", ["sys.exit(1)", "print('nan')", "print('oops')", "time.sleep(60)"]
+    "failure", ["sys.exit(1)", "print('nan')", "print('oops')", "print(1e300)", "time.sleep(60)"]
 )
 def test_a_failure_costs_one_evaluation(failure):
     code = f"open('n', 'a').write('.')\n{failure} if os.path.getsize('n') == 9 else print((x-2)**2)"

@@ -24,7 +24,7 @@ from gdcli.tuning.conclusion import Tuning, conclude
 from gdcli.tuning.gauge import ProgramGauge, Tuned
 from gdcli.tuning.journal import open_journal
 from gdcli.tuning.parameters import Parameter, read_parameters
-from gdcli.tuning.program import Function, Program
+from gdcli.tuning.program import LARGEST, Function, Program
 from gdcli.tuning.session import Session
 
 MAX_JOBS = 256
@@ -90,7 +90,7 @@ def _method(method: str | None, target: float | None, maximize: bool, parameters
             raise InputError("--method rm finds where the output has a given value: give --target.")
         choose("--method", method or "spsa", ("spsa", "kw", "sf"))
         return method or "spsa"
-    check("--target", target)
+    check("--target", target, above=-LARGEST, below=LARGEST)
     if maximize or method not in (None, "rm"):
         raise InputError("--target uses Robbins–Monro: drop --maximize and --method.")
     if parameters > 1:

@@ -1,6 +1,5 @@
 """Runs a program, never through a shell, and reads the number that it prints."""
 
-import math
 import os
 import re
 import signal
@@ -17,6 +16,7 @@ from gdcli.core.errors import InputError, quoted
 
 _PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 _NUMBER = re.compile(r"(?:[^:=]*[:=])?\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,4})?)", re.ASCII)
+LARGEST = 1e100  # an output beyond this is a program's way of saying that it failed
 _TAIL = 4096  # bytes of output that are looked at
 
 # Leads a process group, and ends it once gdcli's end of the pipe closes, as even kill -9 does.
@@ -40,9 +40,9 @@ class Outcome(NamedTuple):
 def read_number(line: str) -> Outcome:
     """A number, alone or after a label such as "loss:"."""
     match = _NUMBER.fullmatch(line.strip())
-    if match and math.isfinite(float(match[1])):
+    if match and abs(float(match[1])) <= LARGEST:
         return Outcome(match[1])
-    return Outcome(error=f"its last line, {quoted(line, 80)}, is not a finite number")
+    return Outcome(error=f"its last line, {quoted(line, 80)}, is not a number within ±1e100")
 
 
 class Function:
