@@ -48,6 +48,8 @@ SAME = {
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "index column": ",x,y\n0,1,2.5\n1,2,4.5\n2,3,6.5\n3,4,8.5\n",
     "labels": 'id,x,y\n#1,1,2.5\n"a,b",2,4.5\n"c\nd",3,6.5\n,4,8.5\n',
+    "units in the cells": CLEAN.replace(".5", ".5 kg"),
+    "currency": CLEAN.replace(",", ",$").replace("$y", "y"),
     "fenced": f"```csv\n{CLEAN}```\n",
     "no last line end": CLEAN.strip(),
 }
@@ -74,6 +76,17 @@ def test_encodings_keep_names(encoding, name):
         assert decode(text.encode(encoding)) == text
 
 
+@given(st.text("−µ°é–€ 1.,\nxy\t", max_size=40))
+def test_any_utf_8_is_read_as_such(text):
+    assert decode(f"x,y\n{text}".encode()) == f"x,y\n{text}"
+
+
+def test_accents_match_however_they_are_composed():
+    assert fit("x,e\u0301,y\n1,0,1\n0,1,2\n1,1,3\n", "y = a*x+b*é").solution == pytest.approx(
+        {"a": 1, "b": 2}
+    )
+
+
 @pytest.mark.parametrize("missing", ["", "NA", "n/a", "NaN", "#N/A"])
 def test_missing_cells_are_counted(missing):
     result = fit(f"x,y\n0,{missing}\n{ROWS}{missing},3\n")
@@ -88,6 +101,7 @@ def test_missing_cells_are_counted(missing):
         (CLEAN.replace("4.5", "inf"), "line 3, column 'y'"),
         (CLEAN.replace("4.5", "4_5"), "line 3, column 'y'"),
         (CLEAN.replace("4.5", "4,5"), "line 3"),
+        (CLEAN.replace(".5", ".5 kg").replace("6.5 kg", "6.5 g"), "column 'y'"),
         (CLEAN + "Total,22\n", "line 6, column 'x'"),
         ("n,x,y\na,1,2\nb,2,4\nc,3,7\nTotal,6,13\n", "line 5, column 'n'"),
         (CLEAN + "5,10\n15,32\n", "totals"),

@@ -1,6 +1,7 @@
 """Options that mean the same in every command that has them."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import click
@@ -35,13 +36,7 @@ x0 = option(
     callback=merged,
     help="The start: one number for all, or x=1,y=2.",
 )
-bounds = option(
-    "--bounds",
-    type=BOUNDS,
-    multiple=True,
-    callback=merged,
-    help="Limits, as in x=0:1,y=0: (an empty side is open).",
-)
+bounds = partial(option, "--bounds", type=BOUNDS, multiple=True, callback=merged)
 maximize = option("--maximize", is_flag=True, help="Look for a maximum instead.")
 as_json = option("--json", "as_json", is_flag=True, help="Print one JSON object and nothing else.")
 
@@ -77,7 +72,7 @@ descent = group(
         "[default: gd with a rate, else auto]",
     ),
     x0,
-    bounds,
+    bounds(help="Limits, as in x=0:1,y=0: (an empty side is open)."),
     option("--precision", type=NUMBER, help="Stop at a step this short.  [default: 0]"),
     option("--max-iter", type=COUNT, help="The most cycles to run.  [default: 100000]"),
     option("--sweep", is_flag=True, help="Try many rates and show how each one fares."),

@@ -9,18 +9,12 @@ from click import option
 
 from gdcli.cli import options
 from gdcli.cli.presenting import present
-from gdcli.cli.values import BOUNDS, COUNT, NUMBER, merged
+from gdcli.cli.values import COUNT, NUMBER
 
 
 @click.command("tune", context_settings={"allow_interspersed_args": False})
 @click.argument("program", nargs=-1, metavar="-- PROGRAM [ARGUMENTS]...")
-@option(
-    "--bounds",
-    type=BOUNDS,
-    multiple=True,
-    callback=merged,
-    help="Each parameter and its limits, as in kp=0:10,ki=0:1.",
-)
+@options.bounds(help="Each parameter and its limits, as in kp=0:10,ki=0:1.")
 @option("--budget", type=COUNT, default=200, help="The most runs to make.  [default: 200]")
 @options.x0
 @option("--method", metavar="NAME", help="spsa, kw or sf.  [default: spsa]")

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from itertools import islice
 
 import numpy as np
 
@@ -24,6 +25,9 @@ _TO_PYTHON = {
     "point": str.maketrans("dD", "ee", ", '’"),
     "comma": str.maketrans("dD,", "ee.", ". '’"),
 }
+_WITH_UNIT = re.compile(
+    r"[-+]?([$€£¥]) ?[-+\d.,]+|[-+]?[\d.,]+(?:[eE][-+]?\d+)? ?([$€£%°].?|(?<= )[^\W\d]\S{0,7})"
+)
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 DATE = re.compile(
     rf"""(?: \d{{4}}(?:-\d\d|(?P<a>[-/.])\d\d?(?P=a)\d\d?)
@@ -68,6 +72,13 @@ def marks_proved(cells: Iterable[str]) -> set[str]:
     return proved
 
 
+def shared_unit(cells: Iterable[str]) -> str | None:
+    """The currency sign or unit that the first cells all carry beside their number, if any."""
+    present = islice((cell for cell in map(tidy, cells) if not is_missing(cell)), 20)
+    units = {match and (match[1] or match[2]) for match in map(_WITH_UNIT.fullmatch, present)}
+    return units.pop() if len(units) == 1 else None
+
+
 def with_point(cell: str) -> str:
     """A number with a decimal comma, respelled. Any other cell stays as it is."""
     return cell.translate(_TO_PYTHON["comma"]) if _NUMBER["comma"].fullmatch(cell) else cell
@@ -87,6 +98,9 @@ def to_column(cells: Sequence[str], spelling: Spelling, file_marks: set[str]) ->
 
         values[list(present)], origin = to_days(present, spelling.dates)
         return Column(values, origin)
+    if unit := shared_unit(cells):
+        bare = re.compile(rf"(?<![^-+]){re.escape(unit)} ?|(?<=[\d.]) ?{re.escape(unit)}$")
+        present = {row: bare.sub("", cell) for row, cell in present.items()}
     mark = spelling.decimal or _decimal_mark(present, file_marks)
     values[list(present)] = [_number(row, cell, mark) for row, cell in present.items()]
     return Column(values)

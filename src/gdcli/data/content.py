@@ -60,10 +60,12 @@ class Content:
 
 
 def decode(content: bytes) -> str:
+    """In the first encoding that fits. The likeliest-looking one can garble valid UTF-8."""
     from charset_normalizer import from_bytes
 
-    encodings = ["utf_8", "utf_16", "cp1252"]
-    return str(from_bytes(content, cp_isolation=encodings, threshold=1e9).best() or "")
+    encodings = ["utf_8", "utf_16", "cp1252", "latin_1"]
+    fits = from_bytes(content, cp_isolation=encodings, threshold=1e9, preemptive_behaviour=False)
+    return str(min(fits, key=lambda fit: encodings.index(fit.encoding), default=""))
 
 
 def _limited(stream: Any) -> bytes:

@@ -5,9 +5,10 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
+from unicodedata import normalize
 
 from gdcli.core.errors import InputError, quoted
-from gdcli.data.cells import CellError, marks_proved, tidy, to_column, with_point
+from gdcli.data.cells import CellError, marks_proved, shared_unit, tidy, to_column, with_point
 from gdcli.data.content import Content, decode
 from gdcli.data.layout import find_layout
 from gdcli.data.rows import SPACES, TOTALS, Row, kind, split
@@ -27,12 +28,14 @@ class TextTable(Table):
             head = self._text
         self.layout = layout = find_layout(list(islice(_lines(head), 2_000)), wanted)
         width = max(layout.width, len(layout.header or ()))
-        given = layout.header or layout.comment_header or []
+        given = [normalize("NFC", name) for name in layout.header or layout.comment_header or []]
         plain = _default_names(width, layout.numeric)
         if layout.header:
             plain = [f"column{index + 1}" for index in range(width)]
         self.names = [(given[i] if i < len(given) else "") or plain[i] for i in range(width)]
-        self.numeric = [self.names[i] for i in layout.numeric if not given or any(given[i : i + 1])]
+        columns = enumerate(zip(*layout.sample, strict=True))
+        measured = [i for i, cells in columns if i in layout.numeric or shared_unit(cells)]
+        self.numeric = [self.names[i] for i in measured if not given or any(given[i : i + 1])]
         self.aliases = {} if layout.header else dict(zip(plain, self.names, strict=True))
         self.notes = [f"Line {row.line} was read as units, not data." for row in layout.skipped]
         if not given:
@@ -55,6 +58,8 @@ class TextTable(Table):
                 columns.append(to_column(column, self._spelling, self._marks))
             except CellError as error:
                 raise self.refuse(error.row, name, str(error)) from None
+            if unit := shared_unit(column):
+                self.notes.append(f"The {unit} in each cell of {name} was left off.")
         return columns
 
     def text_rows(self) -> Iterator[Sequence[str]]:

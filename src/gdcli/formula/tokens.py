@@ -2,6 +2,7 @@
 
 import re
 from typing import NamedTuple
+from unicodedata import normalize
 
 from gdcli.core.errors import InputError, quoted
 
@@ -20,7 +21,7 @@ _TOKEN = re.compile(
     rf"""(?P<space>[\s\ufeff]+)
        | (?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+−]?[0-9]+)?)
        | (?P<raised>⁻?[{_RAISED}]+)
-       | (?:(?:np|numpy|math)\.)?(?P<name>[π√]|[^\W\d{_RAISED}][^\Wπ{_RAISED}]*)
+       | (?:(?:np|numpy|math)\.)?(?P<name>[π√]|[^\W\d{_RAISED}](?:[^\Wπ{_RAISED}]|[\u0300-\u036f])*)
        | \{{(?P<braced>(?:[^}}]|\}}\}})+)\}}
        | (?P<sign>\*\*|[-+*/^(),=−–×·⋅∗÷])""",
     re.VERBOSE,
@@ -54,7 +55,7 @@ def tokenize(text: str) -> list[Token]:
         else:
             word = word.translate(_LOWER).replace("−", "-")
         if kind != "space":
-            tokens.append(Token(kind, word, position, match.end()))
+            tokens.append(Token(kind, normalize("NFC", word), position, match.end()))
         position = match.end()
     return tokens
 

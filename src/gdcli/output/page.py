@@ -72,11 +72,12 @@ class Page:
 
     def _draw(self, columns: Sequence[Column]) -> None:
         widths = [column.width for column in columns]
-        table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, width=_width(columns))
+        table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
         for column, width in zip(columns, widths, strict=True):
             heading = Text(printable(column.heading))
-            table.add_column(heading, justify="left" if column.left else "right", width=width)
-        options = self.console.options.update(width=_width(columns))
+            heading.align("left" if column.left else "right", width)
+            table.add_column(heading, no_wrap=True)
+        options = self.console.options.update(width=_width(columns) + _GAP)
         for line in self.console.render_lines(table, options, pad=False):
             text = Text.assemble(*((part.text, part.style or "") for part in line))
             text.rstrip()
