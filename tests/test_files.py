@@ -2,6 +2,7 @@
 
 import gzip
 from contextlib import suppress
+from datetime import date, timedelta
 from pathlib import Path
 
 import pyarrow as pa
@@ -50,6 +51,12 @@ SAME = {
     "labels": 'id,x,y\n#1,1,2.5\n"a,b",2,4.5\n"c\nd",3,6.5\n,4,8.5\n',
     "units in the cells": CLEAN.replace(".5", ".5 kg"),
     "currency": CLEAN.replace(",", ",$").replace("$y", "y"),
+    "commented-out row": "id,x,y\na,1,2.5\nb,2,4.5\n# c,9,0\nd,3,6.5\ne,4,8.5\n",
+    "numbered labels": "id,x,y\n#1,1,2.5\n#2,2,4.5\n#3,3,6.5\n#4,4,8.5\n",
+    "row names as R writes them": '"x" "y"\n"1" 1 2.5\n"2" 2 4.5\n"3" 3 6.5\n"4" 4 8.5\n',
+    "numbers above the header": "1000,0.5\n\n" + CLEAN,
+    "end mark": CLEAN + "\x1a",
+    "a state among the labels": "s,x,y\nND,1,2.5\nSD,2,4.5\nTX,3,6.5\nUT,4,8.5\n",
     "fenced": f"```csv\n{CLEAN}```\n",
     "no last line end": CLEAN.strip(),
 }
@@ -104,7 +111,13 @@ def test_missing_cells_are_counted(missing):
         (CLEAN.replace(".5", ".5 kg").replace("6.5 kg", "6.5 g"), "column 'y'"),
         (CLEAN + "Total,22\n", "line 6, column 'x'"),
         ("n,x,y\na,1,2\nb,2,4\nc,3,7\nTotal,6,13\n", "line 5, column 'n'"),
-        (CLEAN + "5,10\n15,32\n", "totals"),
+        (CLEAN + "10,22.01\n", "totals"),
+        ("run,x,y\n1,1,2\n2,2,4\n3,3,7\nMedian,2,4\n", "line 5, column 'run'"),
+        ("n,x,y\na,1,2\nb,2,4\nc,3,7\nAll,2,4\n", "line 5, column 'n'"),
+        ("x,y\n<0.1,<LOD\n" + ROWS, "line 2"),
+        ("x,y,state\n1,20,ok\n2,40,ok\n3,6", "ends in the middle of line 4"),
+        ("x,y\n24-03-01,1\n24-03-02,2\n24-03-13,3\n", "year first"),
+        ("x,y\n1/15/60,1\n1/15/85,2\n1/16/99,3\n", "year first|centuries"),
         ('x,y\n1,"1,234"\n2,"2,345"\n3,"3,456"\n', "--decimal"),
         ("x,y\n03/04/2025,1\n04/04/2025,2\n05/04/2025,3\n", "--dates"),
         ("x,y,y\n1,2,3\n2,3,4\n", "More than one"),
@@ -135,7 +148,7 @@ def test_options_settle_what_is_ambiguous():
 def test_dates_count_as_days_since_the_earliest(spelling):
     result = fit("x,y\n" + "".join(f"{spelling.format(day)},{day}\n" for day in (20, 11, 15)))
     assert result.solution == pytest.approx({"a": 1, "b": 11})
-    assert "x is in days since 2025-03-11." in result.notes
+    assert result.notes[0].startswith("x is in days since 2025-03-11")
 
 
 @pytest.mark.parametrize(
@@ -151,6 +164,31 @@ def test_large_file_with_a_late_surprise(tail, used, dropped):
 def test_large_file_with_a_late_bad_cell():
     with pytest.raises(gdcli.InputError, match="line 120002, column 'y'"):
         fit("x,y\n" + "".join(f"{i},{2 * i}\n" for i in range(120_000)) + "1,oops\n")
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("x,y", "{i},{y}"),
+        ("x y", "  {i}   {y}"),
+        ("x,name,y", "{i},Köln,{y}"),
+        ("x;y", "{i},0;{y}"),
+        ("when,x,y", "2025-01-02 10:00:00,{i},{y}"),
+        ("when,x,y", "02.01.2025,{i},{y}"),
+        ("x,y", "{day},{y}"),
+    ],
+)
+def test_large_file_in_any_layout(header, row):
+    rows = (
+        row.format(i=i, y=2 * i + 1, day=date(1700, 1, 1) + timedelta(i)) for i in range(99_000)
+    )
+    result = fit("\n".join([header, *rows]))
+    assert (result.solution, result.rows_used) == (pytest.approx({"a": 2, "b": 1}), 99_000)
+
+
+def test_column_that_ends_early_is_still_numeric():
+    rows = (f"{i},{i % 7},{2 * i if i < 20 else ''}\n" for i in range(99))
+    assert fit("x,z,y\n" + "".join(rows), None).model.startswith("y =")
 
 
 CELLS = ["1", "2.5", "-3e2", "1,5", "", "NA", "x", "y", '"', "#", "2025-01-02", "1/2/25", " ", "é"]

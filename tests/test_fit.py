@@ -70,9 +70,10 @@ def test_every_method_reaches_the_same_fit(method):
     assert fit.solution == pytest.approx(gdcli.fit(decay(), DECAY).solution, rel=1e-6)
 
 
-def test_huber_ignores_outliers():
+@pytest.mark.parametrize("outlier", [40, 9.9e37])
+def test_huber_ignores_outliers(outlier):
     data = decay()
-    data["y"][[5, 30, 31]] += 40
+    data["y"][[5, 30, 31]] += outlier
     fit = gdcli.fit(data, DECAY, loss="huber")
     assert fit.converged
     assert fit.solution == pytest.approx({"a": 5, "tau": 2, "c": 1}, rel=0.02)
@@ -81,6 +82,11 @@ def test_huber_ignores_outliers():
 @pytest.mark.parametrize("name", LAB["MODELS"])
 def test_no_start_values_in_laboratory_units(name):
     assert LAB["passes"](name, 1234)
+
+
+def test_masked_values_are_missing():
+    data = {"x": [1, 2, 3, 4], "y": np.ma.masked_less([2.0, -9999, 6, 8], 0)}
+    assert gdcli.fit(data, "y = a*x").solution == pytest.approx({"a": 2})
 
 
 def test_hopeless_start_is_replaced():

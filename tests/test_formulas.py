@@ -22,6 +22,7 @@ import gdcli
         ("x^3^2", 512),
         ("e^x", math.exp(2)),
         ("e*x", 4),
+        ("np.e*x", 2 * math.e),
         ("ln(x) + log(x) + log2(x) + log10(50x)", 2 * math.log(2) + 3),
         ("cbrt(-4x) + abs(-x) + min(x, 1, 5) + max(x, 7)", 8),
         ("relu(-x) + sigmoid(0*x) + softplus(0*x) + erf(x)", 0.5 + math.log(2) + math.erf(2)),
@@ -75,6 +76,10 @@ def test_names_are_never_markup_or_code(cli):
 
 def test_leading_minus_is_not_an_option(cli):
     assert cli("minimize '-exp(-x^2)' --lr 0.1 --x0 0.5 --json").json["value"] == -1
+
+
+def test_option_may_be_a_constant_formula(cli):
+    assert cli("minimize 'sin(x)' --bounds x=pi/2:2pi --json").json["value"] == -1
 
 
 def test_deep_nest():

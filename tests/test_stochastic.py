@@ -45,6 +45,9 @@ def test_seed_repeats_a_run():
         {"method": "sgd", "batch_size": 1, "epochs": 4},
         {"method": "adam", "batch_size": 32},
         {"method": "momentum", "batch_size": 32},
+        {"method": "adagrad", "batch_size": 32},
+        {"method": "rmsprop", "batch_size": 32},
+        {"method": "sgd", "bounds": {"w_v": (0, 0.5)}},
     ],
     ids=str,
 )
@@ -52,7 +55,19 @@ def test_minibatches_need_no_rate_in_any_units(options):
     data = mixed_units(5_000)
     fit = gdcli.fit(data, **options)
     assert fit.status == "completed"
-    assert fit.rss < 1.002 * gdcli.fit(data).rss
+    assert fit.rss < 1.002 * gdcli.fit(data, bounds=options.get("bounds")).rss
+
+
+def test_no_rate_never_ruins_a_good_start():
+    x = np.arange(2000.0, 2025)
+    data = {"x": x, "y": np.exp(0.17 * (x - 2000)) + np.sin(x)}
+    best = gdcli.fit(data, "y = a*exp(k*x)")
+    assert gdcli.fit(data, "y = a*exp(k*x)", method="sgd").rss < 1.1 * best.rss
+
+
+def test_no_error_bars_far_from_the_best_fit():
+    fit = gdcli.fit({"x": [0, 1, 2, 3], "y": [1, 3, 5, 7.1]}, method="sgd", lr=1e-4, epochs=1)
+    assert (fit.status, set(fit.stderr.values())) == ("completed", {None})
 
 
 def test_a_row_for_each_epoch():

@@ -127,8 +127,10 @@ def test_target_for_yes_or_no_outcomes():
     assert result.solution["x"] == pytest.approx(2.5, abs=0.4)
 
 
-def test_target_out_of_reach_is_no_success():
-    assert gdcli.tune(noisy(lambda x: x, 0.1), bounds={"x": (0, 1)}, target=5).status == "stalled"
+@pytest.mark.parametrize("target", [1.1, 5])
+def test_target_out_of_reach_is_no_success(target):
+    result = gdcli.tune(noisy(lambda x: x, 0.1), bounds={"x": (0, 1)}, target=target)
+    assert (result.status, result.solution["x"]) == ("stalled", pytest.approx(1, abs=0.01))
 
 
 def test_arguments_never_meet_a_shell():

@@ -21,6 +21,10 @@ CUBIC = "x**3-2*x**2+6"
         ("abs(x)", 0.3, 1, "oscillating", "overshoots"),
         (CUBIC, 0.1, 0, "not_a_minimum", "maximum"),
         ("x^2+(y^2-1)^2", 0.1, {"x": 1, "y": 0}, "not_a_minimum", "saddle"),
+        ("(y-x^2)*(y-2x^2)", 0.1, 0, "not_a_minimum", "saddle"),
+        ("(y-x^2)^2-x^6", 0.1, 0, "not_a_minimum", "saddle"),
+        ("max(0,1-w)^2", 0.1, 0, "converged", "flat"),
+        ("(x-3)^1000", 0.1, 2.6, "not_a_minimum", "plateau"),
         ("x^3", 0.1, 0, "not_a_minimum", "inflection"),
         ("-exp(-x^2)", 0.1, 40, "not_a_minimum", "plateau"),
         ("1e-12*(x-5)^2", 0.1, 0, "max_iter", "short of"),
@@ -45,6 +49,14 @@ def test_fixed_rate(formula, lr, x0, status, word):
         ("(x-1e-9)^2*1e18+(y-1e9)^2*1e-18", {"x0": 1}, 0, "smooth"),
         ("abs(x-1)+x^2/4", {"x0": 3}, 0.25, "kink"),
         ("max(x+y, x-y, 1-x)", {"x0": 3}, 0.5, "kink"),
+        ("x+y+10abs(x^2+y^2-1)", {}, -(2**0.5), "kink"),
+        ("x+y+10abs(x^2+y^2-1)", {"x0": 1}, -(2**0.5), "kink"),
+        ("x+y+10abs(x^2+y^2-1)", {"x0": {"x": 1, "y": 0}}, -(2**0.5), "kink"),
+        ("x*y+10abs(x^2+y^2-1)", {}, -0.5, "kink"),
+        ("x+y+1000max(0,1-x^2-y^2)", {"x0": 1, "bounds": {"x": (0, 2), "y": (0, 2)}}, 1, "bound"),
+        ("x*y", {"bounds": {"x": (0, 1), "y": (0, 1)}}, 0, "bound"),
+        ("x^3-3x", {}, -2, "to the left"),
+        ("x^2+y^2+(xy-1)^2", {}, 0, "not x*y"),
         ("(x+y-1)^2", {"x0": 3}, 0, "as good"),
         ("(x-3)^2+(y+1)^2", {"x0": 1, "bounds": {"x": (0, 2), "y": (0, None)}}, 2, "bound"),
         ("x*(1-x)", {"x0": 0, "maximize": True}, 0.25, "maximum"),
@@ -81,6 +93,10 @@ def test_failure_reports_the_best_point_seen():
 def test_rates_come_from_the_curvature():
     advice = gdcli.minimize("50x^2", lr=0.1, x0=1).advice
     assert (advice["stable_below"], advice["best_lr"]) == (0.02, 0.01)
+    assert gdcli.minimize("x^4-3x^2+x", lr=0.1, x0=3).advice["stable_below"] == pytest.approx(
+        2 / 102
+    )
+    assert "best_lr" not in gdcli.minimize("(x-1)^4", lr=0.1, x0=2, max_iter=99).advice
 
 
 @pytest.mark.parametrize(

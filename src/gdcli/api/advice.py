@@ -5,7 +5,7 @@ from typing import Any
 
 from gdcli.api.job import Job, compared, interrupted, was_interrupted
 from gdcli.core.errors import InputError
-from gdcli.core.inspection import inspect
+from gdcli.core.inspection import Kind, inspect
 from gdcli.core.plan import MAX_ITER
 from gdcli.core.result import Result
 from gdcli.core.space import Point, quietly
@@ -50,7 +50,7 @@ def _advise(job: Job, solver: Solver, failure: Result) -> dict[str, Any]:
     name = job.settings.methods[0]
     found = attempt(automatic) if name != "auto" or job.settings.max_iter else None
     if failure.rate_fault and failure.lr is not None and name in ("gd", "sgd"):
-        advice = _rates_from_curvature(found or failure)
+        advice = _rates_from_curvature(failure, found)
     for candidate in _remedies(job, failure, advice.get("best_lr")):
         if attempt(candidate):
             return {**advice, "command": candidate.command()}
@@ -62,15 +62,31 @@ def _advise(job: Job, solver: Solver, failure: Result) -> dict[str, Any]:
     return advice
 
 
-def _rates_from_curvature(result: Result) -> dict[str, Any]:
+def _rates_from_curvature(failure: Result, found: Result | None) -> dict[str, Any]:
+    """At the minimum; or at the start, if the run was thrown off where it is steeper."""
+    at_minimum = _rates_at(found, "minimum") if found else {}
+    rate = max(failure.lr.values()) if isinstance(failure.lr, dict) else failure.lr
+    if failure.status in ("max_iter", "stalled"):
+        return at_minimum
+    for rates in (at_minimum, _rates_at(failure, "start")):
+        if rates and rates["stable_below"] <= rate:
+            return rates
+    return at_minimum if failure.status == "oscillating" else {}
+
+
+def _rates_at(result: Result, where: str) -> dict[str, Any]:
     """On a bowl, descent is stable below 2/λmax and fastest at 2/(λmin + λmax)."""
-    x = result.objective.point(list(result.solution.values()))
+    objective = result.objective
+    x = objective.point(list((result.start if where == "start" else result.solution).values()))
     with quietly(x):
-        least, most = result.objective.curvature_range(x)
+        least, most = objective.curvature_range(x)
+        if where == "minimum" and inspect(objective, x).kind in (Kind.FLAT, Kind.KINK):
+            return {}
     if not 1e-300 < most < float("inf"):
         return {}
     least = least if least > 1e-14 * most else most
-    return {"stable_below": _tidy(2 / most, 12), "best_lr": _tidy(2 / (least + most), 12)}
+    stable, best = _tidy(2 / most, 12), _tidy(2 / (least + most), 12)
+    return {"stable_below": stable, "best_lr": best, "curvature_at": where}
 
 
 def _remedies(job: Job, failure: Result, best_rate: float | None) -> Iterator[Job]:
@@ -97,6 +113,8 @@ def _remedies(job: Job, failure: Result, best_rate: float | None) -> Iterator[Jo
     elif failure.lr is not None and METHODS[settings.methods[0]].family is Family.FIXED_RATE:
         if settings.rates and settings.method and settings.methods != ["gd"]:
             yield job.changed(lr=None)
+        if failure.status in ("diverged", "undefined") and isinstance(failure.lr, float):
+            yield from (job.changed(lr=_tidy(failure.lr / cut, 3)) for cut in (3, 10, 100))
         if failure.status == "oscillating" and not settings.schedule:
             yield job.changed(schedule="exponential")
             yield job.changed(schedule="exponential", decay=0.001)

@@ -34,7 +34,7 @@ def fit(
     if data is None:
         from gdcli.api.fit_example import fit_example
 
-        for name in filter(for_data.get, for_data):
+        for name in (name for name, value in for_data.items() if several(value)):
             raise InputError(f"{flag(name)} needs a data file.")
         return fit_example(several(inputs), several(targets), decimals, settings, progress)
     from gdcli.api.fit_data import Request, fit_data

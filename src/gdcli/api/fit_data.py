@@ -16,6 +16,7 @@ from gdcli.core.errors import InputError, listing
 from gdcli.core.trace import Observer
 from gdcli.data.source import open_table
 from gdcli.data.table import Spelling, Table
+from gdcli.data.totals import ends_in_sums
 from gdcli.data.writing import observing, refuse_overlap
 from gdcli.objectives.least_squares import LeastSquares
 from gdcli.objectives.model import Model, find_column, linear_model, mentioned, read_model
@@ -36,7 +37,7 @@ class Request(NamedTuple):
 def checked_spelling(decimal: str | None, dates: str | None) -> Spelling:
     decimal = {".": "point", ",": "comma"}.get(decimal or "", decimal)
     choose("--decimal", decimal or "point", ("point", "comma"))
-    choose("--dates", dates or "dmy", ("dmy", "mdy"))
+    choose("--dates", dates or "dmy", ("dmy", "mdy", "ymd"))
     return Spelling(decimal, dates)
 
 
@@ -46,6 +47,8 @@ def fit_data(
     choose("--loss", request.loss or "squared", ("squared", "huber"))
     for value in (request.fix or {}).values():
         check("--fix", value)
+    if not all(isinstance(name, str) for name in (*request.y, *several(request.sigma))):
+        raise InputError("--y and --sigma each take the name of a column.")
     if request.model and request.y:
         raise InputError("--y is for a fit with no --model. A model's left side names its column.")
     refuse_overlap(data, settings.trace)
@@ -96,16 +99,18 @@ def _fit(
     if request.loss == "huber":
         job = replace(job, objective=solver.robust_objective())
     result = solve_with_advice(job, solver, lambda: solver.start(job))
-    dates = [f"{model.columns[name]} is in days since {day}." for name, day in origins.items()]
+    notes = [f"{model.columns[name]} is in days since {day}." for name, day in origins.items()]
+    if sigma and model.target.length > 1:
+        notes.append(f"{sigma} is taken as the error of {model.text.partition('=')[0].strip()}.")
     return result.as_kind(
         Fit,
-        **statistics(result, absolute=bool(sigma)),
+        **statistics(result, objective, absolute=bool(sigma)),
         model=model.text,
         columns=model.columns,
         date_origins=origins,
         fixed=model.fixed,
         rows_dropped=dropped,
-        notes=[*table.notes, *dates],
+        notes=[*dict.fromkeys(table.notes), *notes],
         shows_steps=settings.methods != ["auto"] or settings.rows is not None,
     )
 
@@ -141,7 +146,7 @@ def _load(
         refuse_any(observed != 0, targets[0], "is too small to square: the limit is 1e-140.")
     if sigma:
         refuse_any(values[sigma] <= 0, sigma, "is no error bar: --sigma must be above 0.")
-    if rows > 5 and not missing[-1] and all(map(_ends_in_total, values.values())):
+    if not missing[-1] and ends_in_sums([values[name] for name in model.columns.values()]):
         refuse_any(
             np.arange(rows) == rows - 1,
             targets[0],
@@ -158,9 +163,3 @@ def _load(
         if (origin := read[column].origin)
     }
     return objective, dropped, origins
-
-
-def _ends_in_total(values: np.ndarray) -> bool:
-    """A doubling series ends that way too, but so does every earlier part of it."""
-    sums = [abs(values[:end].sum() - values[end]) < 1e-9 * abs(values[end]) for end in (-1, -2)]
-    return sums[0] and not sums[1]

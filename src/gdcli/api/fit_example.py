@@ -40,8 +40,10 @@ def fit_example(
     def prepared(job: Job) -> tuple[Job, Point]:
         """Only descent at a fixed rate rounds, so each run gets its own objective."""
         digits = None
-        if decimals != "none" and _rounds(job.settings):
-            digits = decimals if isinstance(decimals, int) else decimals_for(targets)
+        if isinstance(decimals, int) and _rounds(job.settings):
+            digits = decimals
+        elif decimals is None and _rounds(job.settings) and job.settings.methods != ["hot-cold"]:
+            digits = decimals_for(targets)  # which would hide a small step of hot-cold's
         objective = ExampleObjective([*map(float, inputs)], [*map(float, targets)], digits)
         given = by_name("--x0", job.settings.x0, objective.names)
         confine(objective, job.settings.bounds, given)

@@ -42,24 +42,30 @@ class Fit(Result):
     total_squares: float = private(math.nan)
 
 
-def statistics(result: Result, absolute: bool) -> dict[str, Any]:
-    """The fields of a `Fit` that follow from where a run ended."""
+def statistics(result: Result, plain: LeastSquares, absolute: bool) -> dict[str, Any]:
+    """The fields of a `Fit` that follow from where a run ended. `plain` has the squared loss."""
     objective: LeastSquares = result.objective
     names, x = objective.names, objective.point(list(result.solution.values()))
     uncertainty = estimate(objective, x, absolute)
     kind = "robust" if objective.huber else "absolute" if absolute else "scaled"
     reach = t_95(math.inf if kind == "absolute" else uncertainty.freedom)
     # Error bars describe a minimum, and would mislead anywhere else.
-    errors = uncertainty.errors if result.exit_code == 0 else np.full(len(x), np.nan)
+    is_near = result.converged or (
+        result.exit_code == 0 and uncertainty.distance < 1 + len(x) ** 0.5
+    )
+    errors = uncertainty.errors if is_near else np.full(len(x), np.nan)
     stderr = {n: e if math.isfinite(e) else None for n, e in objective.named(errors).items()}
     correlations = uncertainty.correlations()
-    rss = 2 * objective.with_huber(None).evaluate(x)[0]
+    rss = 2 * plain.evaluate(x)[0]
     shares = None if objective.weights is None else objective.weights**2
-    total = squares(
-        objective.weighted(objective.observed - np.average(objective.observed, weights=shares))
-    )
+    total = squares(plain.weighted(plain.observed - np.average(plain.observed, weights=shares)))
+    caveat = _caveat(result, stderr, uncertainty.freedom, absolute) if is_near else ""
+    if result.exit_code == 0 and not is_near:
+        caveat = (
+            " It is too far from the best fit for error bars: run longer, or use --method auto."
+        )
     return {
-        "message": result.message + _caveat(result, stderr, uncertainty.freedom, absolute),
+        "message": result.message + caveat,
         "stderr": stderr,
         "interval": {
             name: None if (e := stderr[name]) is None else (value - reach * e, value + reach * e)
@@ -70,21 +76,23 @@ def statistics(result: Result, absolute: bool) -> dict[str, Any]:
         "correlations": [
             {"between": [names[a], names[b]], "correlation": float(correlations[a, b])}
             for a, b in combinations(range(len(names)), 2)
-            if abs(correlations[a, b]) >= _STRONG and result.exit_code == 0
+            if abs(correlations[a, b]) >= _STRONG and is_near
         ],
         "rss": rss * objective.rows,
         "r2": 1 - rss * objective.rows / total if total else math.nan,
         "total_squares": total,
         "degrees_of_freedom": uncertainty.freedom,
         "rows_used": objective.rows,
-        "covariance_root": dict(zip(names, uncertainty.root.tolist(), strict=True)),
+        "covariance_root": dict(
+            zip(names, (uncertainty.root if is_near else errors[:, None]).tolist(), strict=True)
+        ),
         "undetermined_directions": dict(zip(names, uncertainty.undetermined.tolist(), strict=True)),
     }
 
 
 def _caveat(result: Result, stderr: dict[str, Any], freedom: int, absolute: bool) -> str:
     missing = [name for name, error in stderr.items() if error is None]
-    if result.exit_code or not missing:
+    if not missing:
         return ""
     if freedom < 1 and not absolute:
         return " There are no spare rows, so the errors cannot be determined."

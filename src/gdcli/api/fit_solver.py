@@ -14,9 +14,6 @@ from gdcli.objectives.least_squares import LeastSquares
 if TYPE_CHECKING:
     from gdcli.search.fit_start import StartSearch
 
-_HUBER = 1.345  # standard deviations: 95% as efficient as least squares where errors are normal
-_MAD = 0.6744897501960817  # the median absolute value of a standard normal
-
 
 class FitSolver:
     def __init__(self, job: Job) -> None:
@@ -26,10 +23,11 @@ class FitSolver:
         self._robust_start: Point | None = None
 
     def __call__(self, job: Job, cycles: int | None) -> Result:
-        if job.settings.methods != ["auto"] or self.objective.is_linear:
-            return job.run(self.start(job), cycles)
-        if self._robust_start is not None:
+        is_auto = job.settings.methods == ["auto"]
+        if is_auto and self._robust_start is not None:
             return job.run(self._robust_start, cycles)
+        if not is_auto or self.objective.is_linear:
+            return job.run(self.start(job), cycles)
         given = self._given(job)
         if len(given) < len(self.objective.names):
             return self._from_search(job, given, cycles)
@@ -54,34 +52,15 @@ class FitSolver:
 
     def robust_objective(self) -> LeastSquares:
         """Huber's loss, with its threshold set from the residuals of its own best fit."""
+        from gdcli.search.robust import despiked, robust_fit
+
         job = self.job.quiet().changed(method=None, lr=None, max_iter=None, sweep=False)
-        starts = [self._end(self(job, None))]
-        if not self.objective.is_linear and not self._given(job):
-            starts += self._despiked_starts(job)
-        fits = [self._reweighted(job, x) for x in starts]
-        objective, self._robust_start = min(fits, key=lambda f: abs(f[0].residuals(f[1])).sum())
+        starts, given = [self.start(job)], self._given(job)
+        is_searched = not self.objective.is_linear and len(given) < len(self.objective.names)
+        if is_searched and (smooth := despiked(self.objective)):
+            starts.append(FitSolver(replace(job, objective=smooth)).start(job))
+        objective, self._robust_start = robust_fit(self.objective, starts)
         return objective
-
-    def _reweighted(self, job: Job, x: Point) -> tuple[LeastSquares, Point]:
-        objective = self.objective
-        floor = 1e-9 * float(abs(objective.residuals(x)).max()) or 1e-300
-        for _ in range(50):
-            threshold = max(_HUBER / _MAD * float(np.median(abs(objective.residuals(x)))), floor)
-            if objective.huber and abs(threshold / objective.huber - 1) < 1e-6:
-                break
-            objective = objective.with_huber(threshold)
-            x = self._end(replace(job, objective=objective).run(x))
-        return objective, x
-
-    def _despiked_starts(self, job: Job) -> list[Point]:
-        """A search on a running median of the data, in which an outlier cannot pose as a peak."""
-        plain = self.objective
-        if plain.rows < 15 or len(plain.inputs) > 1:
-            return []
-        order, smooth = np.argsort(plain.inputs[0]), plain.observed.copy()
-        windows = np.lib.stride_tricks.sliding_window_view(np.pad(smooth[order], 2, "reflect"), 5)
-        smooth[order] = np.median(windows, axis=1)
-        return FitSolver(replace(job, objective=plain.with_observed(smooth)))._search({})[1][:1]
 
     def _from_search(self, job: Job, given: dict[str, float], cycles: int | None) -> Result:
         starts = self._search(given)[1]

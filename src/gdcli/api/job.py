@@ -83,7 +83,12 @@ class Job:
             best = attempt([math.sqrt(best) * math.sqrt(other) for other in beside])
         for rate, result in results.items():
             result.pace = _pace(result, rate == best)
-        return compared([results[rate] for rate in sorted(results)])
+        swept = compared([results[rate] for rate in sorted(results)])
+        if swept.status == "max_iter":
+            swept.message += (
+                " No rate converged in time: raise --max-iter, or try another --method."
+            )
+        return swept
 
     def command(self) -> str:
         words = ["gdcli", *self.words]

@@ -4,17 +4,20 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from itertools import islice
+from itertools import islice, product
 from typing import Any
 
 from gdcli.api.advice import solve_with_advice
 from gdcli.api.job import Job, best_of, interrupted, was_interrupted
 from gdcli.api.settings import Settings, by_name, complete, confine
 from gdcli.core.errors import InputError, listing
+from gdcli.core.rays import floorless_direction
 from gdcli.core.result import Result
-from gdcli.core.space import Point, largest, listed, quietly
+from gdcli.core.space import Point, axis, largest, listed, quietly
+from gdcli.core.verdict import no_floor
 from gdcli.data.writing import observing
 from gdcli.formula.compiled import read_formula
+from gdcli.formula.hints import doubts
 from gdcli.objectives.formula import FormulaObjective
 from gdcli.search.starts import valid_starts
 
@@ -43,7 +46,11 @@ def minimize(
     with observing(settings.trace, progress) as observer:
         job = Job(objective, settings, observer, words)
         solver = _search_bounds if global_search else _from_start
-        return solve_with_advice(job, solver, partial(_first_start, job))
+        result = solve_with_advice(job, solver, partial(_first_start, job))
+    result.message = " ".join(
+        [result.message, *islice(doubts(objective.names, settings.names()), 2)]
+    )
+    return result
 
 
 def _starts(job: Job, count: int) -> list[Point]:
@@ -71,9 +78,25 @@ def _from_start(job: Job, cycles: int | None) -> Result:
     if best.converged and len(best.minima or ()) > 1:
         best.message += f" It is the best of {len(best.minima or ())} from {len(starts)} starts."
     floorless = next((result for result in results if result.status == "diverged"), None)
-    if floorless and best.converged:
-        best.message += f" It is only local. {floorless.message}"
+    if best.converged and (warning := floorless.message if floorless else _far_floorless(best)):
+        best.message += f" It is only local. {warning}"
     return floorless if floorless and best.exit_code == 3 else best
+
+
+def _far_floorless(result: Result) -> str | None:
+    """The starts may all have missed a side on which the function falls for ever."""
+    objective = result.objective
+    x = objective.point(list(result.solution.values()))
+    with quietly(x):
+        for index, side in product(range(min(len(objective.names), 4)), (-1, 1)):
+            way = side * axis(x, index) * (1 + abs(x))
+            far = objective.clip(x + 1e6 * way)
+            if (
+                objective.value(far) < result.loss
+                and floorless_direction(objective, far, way) is not None
+            ):
+                return no_floor(objective, way)
+    return None
 
 
 def _second_opinion(job: Job, start: Point, result: Result, cycles: int | None) -> Result:
@@ -117,6 +140,8 @@ def _search_bounds(job: Job, cycles: int | None) -> Result:
             f" It is the best found, by {best.minima[0]['found']:,} of {found.descents:,} descents;"
             " a search cannot prove that there is none better."
         )
+        if sum(basin.hits for basin in found.basins) < found.descents:
+            best.message += f" Only the best {_POLISHED} basins were polished and listed."
     elif best.status != "interrupted":
         best = replace(lowest, minima=best.minima)
     best.evaluations = spent + sum(result.evaluations for result in results)

@@ -57,6 +57,10 @@ def _inputs(fit: SavedFit, table: Table) -> list[np.ndarray]:
     inputs = []
     for name, column, (values, origin) in zip(fit.inputs, names, table.read(names), strict=True):
         saved = fit.origins.get(name)
+        if column != fit.inputs[name]:
+            table.notes.append(f"Column {column} stands for {fit.inputs[name]}.")
+        if origin and saved and (origin.tzinfo is None) != (saved.tzinfo is None):
+            raise InputError(f"Column {quoted(column)} must have time zones only if the fit's did.")
         if origin and saved:
             values = values + (origin - saved) / timedelta(days=1)
         elif origin != saved and not np.isnan(values).all():

@@ -63,10 +63,7 @@ def _one(saved: Mapping[str, Any]) -> SavedFit:
         Formula(graph, root, list(solution), [*fixed, *inputs]),
         values,
         inputs,
-        {
-            n: datetime.fromisoformat(day).replace(tzinfo=None)
-            for n, day in saved["date_origins"].items()
-        },
+        {n: datetime.fromisoformat(day) for n, day in saved["date_origins"].items()},
         matrix("covariance_root"),
         matrix("undetermined_directions"),
         t_95(np.inf if saved["errors"] == "absolute" else int(saved["degrees_of_freedom"])),

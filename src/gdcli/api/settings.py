@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
-from numbers import Integral
+from numbers import Integral, Real
 from os import PathLike
 from typing import Any, TypeAlias
 
@@ -46,6 +46,8 @@ class Settings:
     epochs: int | None = None
 
     def __post_init__(self) -> None:
+        for item in fields(self):
+            object.__setattr__(self, item.name, _builtin(getattr(self, item.name)))
         for name in self.methods:
             choose("--method", name, METHODS)
         if self.schedule is not None:
@@ -90,6 +92,7 @@ class Settings:
             )
             check(flag(name), getattr(self, name), least=0, below=math.inf if unlimited else 1)
         check("--eps", self.eps, above=0)
+        check_bounds(self.bounds)
 
     def _check_combination(self) -> None:
         given = self.given()
@@ -109,6 +112,15 @@ class Settings:
         if "sgd" in self.methods or self.batch_size or self.epochs:
             for option in sorted({"precision", "sweep", "max_iter"}.intersection(given)):
                 raise InputError(f"{flag(option)} has no effect on minibatches: use --epochs.")
+
+
+def _builtin(value: Any) -> Any:
+    """NumPy's numbers and arrays as Python's."""
+    if isinstance(value, Mapping):
+        return {key: _builtin(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [*map(_builtin, value)]
+    return value.tolist() if hasattr(value, "tolist") else value
 
 
 def flag(name: str) -> str:
@@ -136,17 +148,28 @@ def check(
     above: float = -math.inf,
     below: float = math.inf,
 ) -> None:
-    if value is not None and not (value >= least and above < value < below):
+    if value is not None and not (
+        isinstance(value, Real) and least <= value and above < float(value) < below
+    ):
         limits = {"at least": least, "above": above, "below": below}
         wanted = [f"{word} {limit:g}" for word, limit in limits.items() if math.isfinite(limit)]
         raise InputError(
-            f"{option} must be {', '.join(['a finite number', *wanted])}, not {value}."
+            f"{option} must be {', '.join(['a finite number', *wanted])}, not {value!r}."
         )
 
 
 def check_count(option: str, value: Any, least: int) -> None:
     if value is not None and not (isinstance(value, Integral) and least <= int(value) <= 10**15):
         raise InputError(f"{option} must be a whole number from {least} to 1e15, not {value}.")
+
+
+def check_bounds(bounds: Any) -> None:
+    pairs = bounds.values() if isinstance(bounds, Mapping) else [None] * bool(bounds)
+    for pair in map(several, pairs):
+        if len(pair) != 2 or not all(side is None or isinstance(side, Real) for side in pair):
+            raise InputError(
+                "Bounds are a pair for each name, as in {'x': (0, 1), 'y': (0, None)}."
+            )
 
 
 def check_names(option: str, given: Iterable[str], names: Sequence[str]) -> None:
@@ -183,7 +206,7 @@ def confine(objective: Objective, bounds: Bounds | None, start: Mapping[str, flo
     upper = objective.point([math.inf if high is None else high for _, high in sides])
     for name, low, high in zip(objective.names, listed(lower), listed(upper), strict=True):
         if not low < high:
-            raise InputError(f"--bounds for {name}: {low:g} must be below {high:g}.")
+            raise InputError(f"--bounds for {name}: the lower one must be below the upper.")
         if name in start and not low <= start[name] <= high:
             raise InputError(f"--x0 puts {name} at {start[name]:g}, outside {low:g}:{high:g}.")
     objective.box = Box(lower, upper)

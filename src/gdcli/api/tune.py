@@ -52,17 +52,20 @@ def tune(
     """Tune a command, as a list of words with {name} for each value, or a function of the names."""
     if not bounds:
         raise InputError("Give --bounds for each parameter, as in --bounds gain=0:5.")
+    settings = Settings(method="spsa", bounds=bounds, budget=budget, seed=seed, rows=rows)
+    bounds, budget, seed = settings.bounds or {}, int(budget), settings.seed
     for option, names in (("--integer", integer), ("--log", log)):
         check_names(option, several(names), list(bounds))
     parameters = read_parameters(bounds, several(integer), several(log))
     method = _method(method, target, maximize, len(parameters))
-    Settings(method=method, budget=budget, seed=seed, rows=rows)
     check_budget(budget, len(parameters))
     check_count("--jobs", jobs, least=1)
     check("--jobs", jobs, below=MAX_JOBS + 1)
     check("--timeout", timeout, above=0, below=1e8)
     refuse_overlap(journal, trace)
     start, runner = _start(x0, parameters), _runner(program, list(bounds), timeout)
+    if journal and runner.command[0].endswith("<lambda>"):
+        raise InputError("A journal knows a function by its name, which a lambda lacks.")
     objective = Tuned(parameters, -1.0 if maximize else 1.0, target or 0.0)
     run: dict[str, object] = {
         "command": runner.command,

@@ -96,5 +96,5 @@ descent = group(
 
 reading = group(
     option("--decimal", metavar="MARK", help="point or comma: settles a number such as 1,234."),
-    option("--dates", metavar="ORDER", help="dmy or mdy: settles a date such as 03/04/2025."),
+    option("--dates", metavar="ORDER", help="dmy, mdy or ymd: settles a date such as 03/04/2025."),
 )

@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import click
@@ -28,13 +29,17 @@ def _refuse_comma(text: str) -> InputError:
     )
 
 
-def _number(text: str) -> float:
+def _number(text: str, may_be_formula: bool = True) -> float:
     if "," in text:
         raise _refuse_comma(text)
-    try:
+    with suppress(ValueError):
         return float(text.replace("−", "-"))
-    except ValueError:
-        raise InputError(f"{quoted(text)} is not a number.") from None
+    from gdcli.formula.parser import constant
+
+    with suppress(InputError):
+        if may_be_formula and (value := constant(text)) is not None:
+            return value
+    raise InputError(f"{quoted(text)} is not a number.")
 
 
 def _count(text: str) -> int:
@@ -65,7 +70,7 @@ def _interval(text: str) -> tuple[float | None, ...]:
 
 def _typed_number(text: str) -> str:
     """Checked, but kept as text, since its trailing zeros mean something."""
-    _number(text)
+    _number(text, may_be_formula=False)
     return text.replace("−", "-")
 
 

@@ -58,7 +58,7 @@ class Guard:
         key = (mark if isinstance(mark, float) else hash(mark.tobytes()), step > self._long, step)
         if key in self._seen:
             self._repeats += 1
-            if self._repeats >= self._patience:
+            if self._repeats >= (8 if self.plan.rate is None else self._patience):
                 return Ending.CYCLE
         else:
             self._repeats = 0
@@ -93,6 +93,13 @@ class Guard:
             self._reviewed = (cycle, lowest, min(steepness, self._reviewed[2]))
             if idle and inspect(objective, here.x).is_minimum:
                 return Ending.AT_REST
+            if (
+                self.plan.rate is None
+                and objective.has_kinks
+                and cycle > 500
+                and length(move) < self._long
+            ):
+                return Ending.AT_REST  # a line search that is caught on a kink only creeps
         return None
 
     def _short_step(self, cycle: int, x: Point, before: Point, step: float) -> Ending | None:

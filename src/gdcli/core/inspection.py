@@ -9,6 +9,7 @@ import random
 from collections.abc import Iterator
 from enum import Enum, auto
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from gdcli.core.newton import follow_kinks, vanished
 from gdcli.core.objective import Objective
@@ -49,25 +50,33 @@ class Finding(NamedTuple):
         return self.kind in (Kind.SMOOTH, Kind.FLAT, Kind.VALLEY, Kind.KINK, Kind.BOUND, Kind.EDGE)
 
 
-def inspect(objective: Objective, x: Point, tolerance: float = TOLERANCE) -> Finding:
+_LATEST: WeakKeyDictionary[Objective, tuple[list[float], Finding]] = WeakKeyDictionary()
+
+
+def inspect(objective: Objective, x: Point) -> Finding:
     """Judge x. Coordinates that have vanished at the problem's own scale may count as 0."""
-    spent = objective.evaluations
-    try:
-        zeroed = vanished(objective, x, 8 * EPSILON)
-        if largest(zeroed - x) > 0:
-            if nears_pole(objective, x, zeroed):
-                return Finding(Kind.POLE)
-            if -math.inf < objective.value(zeroed) <= objective.value(x) + objective.noise(x):
-                finding = _Site(objective, zeroed, tolerance).judge()
-                if finding.kind is not Kind.SLOPE:
-                    return finding
-        return _Site(objective, x, tolerance).judge()
-    finally:
+    # The method, the guard and the verdict all ask about the last point.
+    key, spent = [*listed(x), *listed(objective.scale)], objective.evaluations
+    if _LATEST.get(objective, (None,))[0] != key:
+        _LATEST[objective] = key, _inspect(objective, x)
         objective.evaluations = spent  # checking a result is not part of a method's cost
+    return _LATEST[objective][1]
+
+
+def _inspect(objective: Objective, x: Point) -> Finding:
+    zeroed = vanished(objective, x, 8 * EPSILON)
+    if largest(zeroed - x) > 0:
+        if nears_pole(objective, x, zeroed):
+            return Finding(Kind.POLE)
+        if -math.inf < objective.value(zeroed) <= objective.value(x) + objective.noise(x):
+            finding = _Site(objective, zeroed).judge()
+            if finding.kind is not Kind.SLOPE:
+                return finding
+    return _Site(objective, x).judge()
 
 
 class _Site:
-    def __init__(self, objective: Objective, x: Point, tolerance: float) -> None:
+    def __init__(self, objective: Objective, x: Point) -> None:
         self.objective, self.x = objective, x
         self.here = here = objective.sample(x)
         self.size = objective.size(x)
@@ -79,7 +88,7 @@ class _Site:
         self.model = objective.quadratic(here, self.held)
         self.downhill = each(lambda g: g if math.isfinite(g) else 0.0, objective.downhill(here))
         self.noise = objective.noise(x)
-        self.slack = self.noise + tolerance * float(dot(abs(self.downhill), abs(x)))
+        self.slack = self.noise + TOLERANCE * float(dot(abs(self.downhill), abs(x)))
         self.misfits: list[float] = []
 
     def judge(self) -> Finding:
@@ -88,8 +97,10 @@ class _Site:
             step = model.newton(self.size)
             gap = float(dot(model.slopes, model.slopes / model.curvatures)) / 2
             if gap > self.slack or largest(step / self.size) > 1e-6:
-                return Finding(Kind.SLOPE, self.objective.clip(self.x + step))
-            if not self.objective.has_kinks or not any(listed(self.held * 1.0)):
+                lower = self.objective.clip(self.x + step)
+                if not self.objective.has_kinks or self.objective.value(lower) < self.here.value:
+                    return Finding(Kind.SLOPE, lower)
+            elif not self.objective.has_kinks or not any(listed(self.held * 1.0)):
                 return self._minimum(Kind.VALLEY if model.valley else Kind.SMOOTH)
         if is_pole(self.objective, self.x, -self.downhill):
             return Finding(Kind.POLE)
@@ -153,14 +164,20 @@ class _Site:
         """Where a lower point would be, each with whether it may run along a curved valley."""
         model, count = self.model, len(listed(self.x))
         rng = random.Random(0)
+        most = (
+            _MOST_PROBED
+            if self.objective.has_data
+            else max(2, min(_MOST_PROBED, 400 // self.objective.cost))
+        )
         urge = abs(self.downhill) * self.size
         if model:
             step = model.newton(self.size)
             urge = abs(step) / self.size
             curvatures = listed(model.curvatures)
-            modes = set(range(min(len(curvatures), _MOST_PROBED)))
-            modes.update(_greatest(self.misfits))
+            modes = set(range(min(len(curvatures), most)))
+            modes.update(_greatest(self.misfits, most))
             if model.lowest() < -_WEAK:
+                yield dot(model.basis, 1.0 * (model.curvatures < -_WEAK)), False
                 yield model.mode(0), False
             yield step, False
             if count == 1 and largest(step) > 0:
@@ -168,13 +185,13 @@ class _Site:
             for index in sorted(modes):
                 yield model.mode(index), curvatures[index] < _WEAK < curvatures[-1]
             if sum(curvature < _WEAK for curvature in curvatures) > 1:
-                for _ in range(4 * _MOST_PROBED):
+                for _ in range(4 * most):
                     mix = each(lambda c: rng.gauss() if c < _WEAK else 0.0, model.curvatures)
                     yield dot(model.basis, mix), curvatures[-1] > _WEAK
         elif count > 1:
-            for _ in range(4 * _MOST_PROBED):
+            for _ in range(4 * most):
                 yield self.size * like(self.x, [rng.gauss() for _ in range(count)]), False
-        for index in _greatest(listed(urge)):
+        for index in _greatest(listed(urge), most):
             yield axis(self.x, index), False
 
     def _to_valley_floor(self, x: Point) -> Point:
@@ -216,23 +233,33 @@ class _Site:
         if any(Course.LEVEL in courses for courses in seen):
             # A true floor is exactly level. Anything else only fades, as exp(-x) does.
             one_sided = {Course.LEVEL, Course.RISES} in seen and not objective.has_kinks
-            curved = self.model and abs(self.model.lowest()) > _WEAK and not objective.has_kinks
+            curved = self.model and abs(self.model.lowest()) > _WEAK
+            curved = curved and not (objective.has_kinks or self._is_on_bound())
             fading = objective.underflows(self.x) or self._slopes_along_axis()
             if one_sided or curved or fading:
                 return Finding(Kind.PLATEAU)
             return self._minimum(Kind.VALLEY)
+        if self._has_underflowed():
+            return Finding(Kind.PLATEAU)
         if objective.has_data:  # its model leaves out a term, so a misfit does not mean flatness
             return self._minimum(Kind.SMOOTH)
         return self._minimum(Kind.KINK if self._has_corner() else Kind.FLAT)
 
     def _slopes_along_axis(self) -> bool:
-        """Whether a variable has a slope, yet the value never changes as it follows it."""
-        return any(
-            follow(self.objective, self.x, self.here.value, direction, self.slack)[0]
-            is Course.LEVEL
-            for index, slope in enumerate(listed(self.downhill)[:_MOST_PROBED])
-            if slope and largest(direction := axis(self.x, index) * math.copysign(1, slope))
-        )
+        """Whether a variable keeps a slope, yet the value never changes as it follows it."""
+        objective = self.objective
+        for index, slope in enumerate(listed(self.downhill)[:_MOST_PROBED]):
+            way = axis(self.x, index) * math.copysign(1, slope)
+            if not slope or not dot(objective.evaluate(self.x + 1e-9 * self.size * way)[1], way):
+                continue
+            if follow(objective, self.x, self.here.value, way, self.slack)[0] is Course.LEVEL:
+                return True
+        return False
+
+    def _has_underflowed(self) -> bool:
+        """Whether the value is 0 all around only because a float cannot be so small."""
+        around = (self.objective.value(self.x + side * 1e-3 * self.size) for side in (0, 1, -1))
+        return list(around).count(0) > 1 and self.objective.underflows(self.x)
 
     def _has_corner(self) -> bool:
         """Whether the gradient jumps: it changes as much over a short way as over a long one."""
@@ -244,11 +271,13 @@ class _Site:
         )
         return not is_finite(near) or largest(near * self.size) > 0.5 * largest(far * self.size) > 0
 
-    def _minimum(self, kind: Kind) -> Finding:
+    def _is_on_bound(self) -> bool:
         box = self.objective.box
-        on_bound = box and any(listed(((self.x <= box.lower) | (self.x >= box.upper)) * 1.0))
-        return Finding(Kind.BOUND if on_bound else kind)
+        return bool(box and largest(((self.x <= box.lower) | (self.x >= box.upper)) * 1.0))
+
+    def _minimum(self, kind: Kind) -> Finding:
+        return Finding(Kind.BOUND if self._is_on_bound() else kind)
 
 
-def _greatest(scores: list[float]) -> list[int]:
-    return sorted(range(len(scores)), key=lambda index: -scores[index])[:_MOST_PROBED]
+def _greatest(scores: list[float], most: int) -> list[int]:
+    return sorted(range(len(scores)), key=lambda index: -scores[index])[:most]

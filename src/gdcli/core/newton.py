@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from gdcli.core.line_search import line_search
-from gdcli.core.objective import Objective, Sample, Steps
+from gdcli.core.objective import MANY_VARIABLES, Objective, Sample, Steps
 from gdcli.core.space import Point, dot, each, largest
 
 
@@ -33,10 +33,10 @@ def newton(objective: Objective, here: Sample) -> Steps:
 
 def follow_kinks(objective: Objective, x: Point, widest: int) -> Iterator[Point]:
     """Minima of the function with its kinks rounded ever less, from a width of 10^-widest."""
-    for exponent in range(widest, 19):
+    for exponent in range(widest, 19, 1 if len(objective.names) <= MANY_VARIABLES else 3):
         smooth = objective.smoothed(x, 10.0**-exponent)
         here, value = smooth.sample(x), objective.value(x)
-        for step in islice(newton(smooth, here), 60):
+        for step in islice(_past_saddles(smooth, here), 60):
             reached = objective.value(step[0])
             if reached == value and here.value - step[1] > smooth.noise(x):
                 break  # on a level floor, where only the rounded corner still pushes
@@ -44,6 +44,24 @@ def follow_kinks(objective: Objective, x: Point, widest: int) -> Iterator[Point]
             x = here.x
         objective.evaluations += smooth.evaluations
         yield x
+
+
+def _past_saddles(objective: Objective, here: Sample) -> Steps:
+    """Newton's method, which goes on where it stops at a summit along a curved kink."""
+    while True:
+        for step in newton(objective, here):
+            here = Sample(*step[:3])
+            yield step
+        model = objective.quadratic(here, objective.held(here))
+        if not model or model.lowest() > -100 * model.resolution or model.lowest() >= 0:
+            return
+        way = model.mode(0) / largest(model.mode(0) / objective.size(here.x))
+        trials = (objective.clip(here.x + side * way / 3**k) for k in range(20) for side in (1, -1))
+        level = here.value - objective.noise(here.x)
+        if not (lower := next((s for s in map(objective.sample, trials) if s.value < level), None)):
+            return
+        here = lower
+        yield *here, 1.0
 
 
 def vanished(objective: Objective, x: Point, below: float) -> Point:

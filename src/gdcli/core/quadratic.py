@@ -69,7 +69,10 @@ def decompose(hessian: Any, gradient: Point, size: Point, held: Point) -> Quadra
     balanced = hessian * units * units[:, None]
     if not np.isfinite(balanced).all():
         return None
-    curvatures, vectors = np.linalg.eigh(balanced)
+    if np.count_nonzero(balanced) > np.count_nonzero(diagonal := np.diagonal(balanced)):
+        curvatures, vectors = np.linalg.eigh(balanced)
+    else:
+        curvatures, vectors = np.sort(diagonal), np.eye(len(free))[np.argsort(diagonal)].T
     basis = np.zeros((len(held), len(free)))
     basis[free] = vectors * units[:, None]
     resolution = 2e-15 * largest(curvatures) * math.sqrt(len(free))

@@ -36,7 +36,7 @@ def follow(
     lowest, fallen = value - slack, None
     while distance < 1e30:
         trial = objective.clip(x + distance * direction)
-        if correct and distance > 1e3 * finest:
+        if correct and (distance > 1e-6 or not objective.has_data):
             trial = correct(trial)
         reached = objective.value(trial)
         if reached < lowest and (fallen is not None or value - reached > objective.noise(trial)):

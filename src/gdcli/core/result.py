@@ -19,6 +19,12 @@ def optional() -> Any:
 
 @dataclass(kw_only=True)
 class Record:
+    def __getstate__(self) -> dict[str, Any]:
+        """For pickling, without the compiled code behind it."""
+        return {
+            key: value for key, value in vars(self).items() if key not in ("objective", "table")
+        }
+
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints: plain values, with None for a number that is not finite."""
         return {

@@ -48,6 +48,15 @@ class Verdict(NamedTuple):
     rate_fault: bool = False
 
 
+def no_floor(objective: Objective, heading: Point) -> str:
+    moves = zip(objective.names, listed(heading), strict=True)
+    ways = listing(f"{name} {'grows' if move > 0 else 'decreases'}" for name, move in moves if move)
+    if len(objective.names) == 1:
+        ways += f" (to the {'right' if listed(heading)[0] > 0 else 'left'})"
+    words = _UP if objective.factor < 0 else _DOWN
+    return f"The function has no {words['floor']}: it {words['falls']} without limit as {ways}."
+
+
 def judge(objective: Objective, plan: Plan, run: Run) -> Verdict:
     referee = _Referee(objective, plan, run)
     try:
@@ -91,7 +100,7 @@ class _Referee:
         if kind is Kind.POLE:
             message = "The function has no {floor}: it {falls} without limit at a pole near {at}."
             return self._failure("diverged", message)
-        if ending is Ending.CYCLE and self.step > 0:
+        if ending is Ending.CYCLE and self.step > 0 and self.plan.rate is not None:
             message = "It overshoots for ever, swinging between points such as {before} and {at}."
             return self._failure("oscillating", message, rate_fault=True)
         if ending is Ending.INVALID:
@@ -109,7 +118,7 @@ class _Referee:
         if kind is Kind.CORNERED:
             message = (
                 "It stopped at {at}, against the edge of the function's domain, and cannot see "
-                "along it. Give --bounds that keep the function defined."
+                "along it. Use variables in which --bounds can keep the function defined."
             )
             return self._failure("undefined", message)
         if kind is Kind.FLOORLESS and self.plan.rate is None:
@@ -128,7 +137,9 @@ class _Referee:
             return self._failure("oscillating", message, True, cycles=cycles)
         if cycles > 1000 and finding.kind is Kind.FLOORLESS:
             return self._floorless(finding.lower - self.x)
-        message = "It used all {cycles:,} cycles and is at {at}, short of a {minimum}."
+        message = (
+            "At the limit of --max-iter {cycles}, its last point, {at}, is short of a {minimum}."
+        )
         return self._failure("max_iter", message, True, cycles=cycles)
 
     def _invalid(self) -> Verdict:
@@ -148,18 +159,14 @@ class _Referee:
         return self._failure("diverged", message, rate_fault=True)
 
     def _floorless(self, heading: Point) -> Verdict:
-        moves = zip(self.objective.names, listed(heading), strict=True)
-        ways = listing(
-            f"{name} {'grows' if move > 0 else 'decreases'}" for name, move in moves if move
+        return Verdict(
+            "diverged", no_floor(self.objective, heading), self.run.best, self.run.lowest
         )
-        if len(self.objective.names) == 1:
-            ways += f" (to the {'right' if listed(heading)[0] > 0 else 'left'})"
-        message = "The function has no {floor}: it {falls} without limit as {ways}."
-        return self._failure("diverged", message, ways=ways)
 
     def _spent(self) -> Verdict:
         start = self.run.guard.start.value
-        if self.run.ending is Ending.INVALID or self.value - start > 1e6 * abs(start) > 0:
+        leeway = 1 if self.plan.in_epochs and self.plan.rate is not None else 1e6
+        if self.run.ending is Ending.INVALID or self.value - start > leeway * abs(start) > 0:
             return self._blow_up()
         message = self._say("It spent its budget and ended at {at}. Convergence is not checked.")
         return Verdict("completed", message, self.x, self.value)

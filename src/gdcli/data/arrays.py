@@ -13,7 +13,7 @@ from gdcli.data.table import Column, Spelling, Table
 
 class ArrayTable(Table):
     def __init__(self, columns: Mapping[str, Any], spelling: Spelling) -> None:
-        self._columns = {name: np.asarray(column) for name, column in columns.items()}
+        self._columns = {name: _array(column) for name, column in columns.items()}
         self._spelling = spelling
         shapes = {column.shape for column in self._columns.values()}
         if len(shapes) != 1 or len(shapes.pop()) != 1:
@@ -40,6 +40,14 @@ class ArrayTable(Table):
             return to_column([str(cell) for cell in column], self._spelling, set())
         except CellError as error:
             raise self.refuse(error.row, name, str(error)) from None
+
+
+def _array(column: Any) -> np.ndarray:
+    """Masked values are missing, and durations are seconds."""
+    values = np.asarray(column)
+    values = values / np.timedelta64(1, "s") if values.dtype.kind == "m" else values
+    mask = getattr(column, "mask", None)
+    return np.where(mask, np.nan, values) if isinstance(mask, np.ndarray) else values
 
 
 def _is_numeric(column: np.ndarray) -> bool:

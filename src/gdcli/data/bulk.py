@@ -1,7 +1,7 @@
 """Large, regular files through a library's compiled reader."""
 
 import re
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import numpy as np
@@ -11,8 +11,9 @@ from pyarrow import csv
 from gdcli.data.cells import DATE, MISSING
 from gdcli.data.content import Content
 from gdcli.data.layout import Layout
-from gdcli.data.rows import SPACES, TOTALS
+from gdcli.data.rows import SPACES
 from gdcli.data.table import Column
+from gdcli.data.totals import TOTAL, is_summary
 
 _MICROSECONDS = 86_400e6  # in a day
 _NULLS = [*MISSING, *map(str.upper, MISSING), "NaN", "None"]
@@ -91,8 +92,10 @@ def _type(layout: Layout, index: int) -> Any:
 def _has_odd_label(column: pa.ChunkedArray) -> bool:
     from pyarrow import compute
 
-    odd = compute.match_substring_regex(column, rf"{TOTALS}|\n|^\s*(#|%|//)", ignore_case=True)
-    return compute.any(odd).as_py()
+    odd = compute.match_substring_regex(column, rf"{TOTAL}|\n|^\s*(#|%|//)", ignore_case=True)
+    return compute.any(odd).as_py() or bool(
+        is_summary(column[-1].as_buffer().to_pybytes().decode("latin-1"))
+    )
 
 
 def _column(column: pa.ChunkedArray) -> Column:
@@ -100,7 +103,9 @@ def _column(column: pa.ChunkedArray) -> Column:
     if not pa.types.is_timestamp(column.type):
         return Column(values)
     first = np.nanmin(values)
-    origin = datetime(1970, 1, 1) + timedelta(microseconds=int(first))
+    origin = datetime(1970, 1, 1, tzinfo=UTC if column.type.tz else None) + timedelta(
+        microseconds=int(first)
+    )
     return Column((values - first) / _MICROSECONDS, origin)
 
 

@@ -1,5 +1,6 @@
 """A column of dates to days since the earliest."""
 
+import re
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
@@ -17,11 +18,22 @@ def to_days(cells: dict[int, str], order: str | None) -> tuple[list[float], date
         if (moment.tzinfo is None) != (moments[0].tzinfo is None):
             raise CellError(row, cell, "cannot be compared: only some times here have a time zone.")
     origin = min(moments)
+    if max(moments).year - origin.year > 60 and not re.search(r"\d{4}", next(iter(cells.values()))):
+        raise CellError(
+            *next(iter(cells.items())), "and the rest need their centuries written out."
+        )
     days = [(moment - origin) / timedelta(days=1) for moment in moments]
-    return days, origin.astimezone(UTC).replace(tzinfo=None) if origin.tzinfo else origin
+    return days, origin.astimezone(UTC) if origin.tzinfo else origin
 
 
 def _day_order(cells: dict[int, str]) -> str | None:
+    short = [
+        parts for cell in cells.values() if (parts := re.match(r"(\d\d)[-/]\d\d[-/](\d\d)\b", cell))
+    ]
+    if len({parts[1] for parts in short}) < len({parts[2] for parts in short}):
+        raise CellError(
+            *next(iter(cells.items())), "could be year first. Give --dates ymd, dmy or mdy."
+        )
     doubtful = None
     for row, cell in cells.items():
         match = DATE.fullmatch(cell)
@@ -43,9 +55,12 @@ def _moment(row: int, cell: str, order: str | None) -> datetime:
         return datetime.fromisoformat(cell)
     day_first = bool(match["first"]) and order == "dmy"
     with suppress(ValueError, OverflowError):
-        moment = parser.parse(cell, default=_FIRST_OF_MONTH, dayfirst=day_first)
+        moment = parser.parse(
+            cell, default=_FIRST_OF_MONTH, dayfirst=day_first, yearfirst=order == "ymd"
+        )
         # dateutil swaps day and month where the order given is impossible.
-        if not match["first"] or int(match["first"]) == (moment.day if day_first else moment.month):
+        leading = {"dmy": moment.day, "ymd": moment.year % 100}.get(order or "", moment.month)
+        if not match["first"] or int(match["first"]) == leading:
             moment.utcoffset()
             return moment
     raise CellError(row, cell, f"is not a valid date{f' in {order} order' if order else ''}.")

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from itertools import islice, takewhile
+from itertools import islice, pairwise, takewhile
 from typing import NamedTuple
 
 from gdcli.core.errors import InputError
@@ -61,7 +61,9 @@ class _Reading:
     def __init__(self, lines: list[str], separator: str) -> None:
         self.lines, self.separator = lines, separator
         self.rows = list(split(lines, separator))
-        self.body = [row for row in self.rows if not row.is_comment] or self.rows
+        self.body = [row for row in self.rows if not row.is_comment]
+        if not any("value" in map(kind, row.cells) for row in self.body[:3] + self.body[-3:]):
+            self.body = [row for row in self.rows if not row.is_comment or row.is_numbered]
         with_values = (row.cells for row in self.body[::-1] if "value" in map(kind, row.cells))
         sample = list(islice(with_values, _SAMPLE))
         widths = Counter(map(len, sample))
@@ -72,10 +74,14 @@ class _Reading:
         self.numeric = self.numeric or [i for i, seen in enumerate(kinds) if seen["value"]][-1:]
 
     def layout(self, wanted: Collection[str]) -> Layout:
-        clean = (i for i, row in enumerate(self.body) if self._kinds(row) == {"value"})
+        # Settings above the header may look like data, but a row with the wanted names cannot be.
+        names = set(map(folded, wanted))
+        known = [len(names.intersection(map(folded, row.cells))) for row in self.body[:-1]]
+        top = known.index(max(known)) if max(known, default=0) > 1 else 0
+        clean = (i for i, row in enumerate(self.body) if i >= top and self._kinds(row) == {"value"})
         above = self.body[: next(clean, len(self.body) - 1)]
         labels = [row for row in above if self._kinds(row) - {"absent"} == {"text"}]
-        header = self._header(above, labels, wanted)
+        header = self._header(above, labels, names)
         # Past the last row of labels, a row with a bad cell is data, and will be refused as such.
         last_label = labels[-1].line if labels else 0
         if header:
@@ -85,12 +91,12 @@ class _Reading:
         else:
             fitting = (r for r in self.body if r.line > last_label and len(r.cells) == self.width)
             skipped, first_line = [], next(fitting, self.body[-1]).line
-        names = [" ".join(cell.split()) for cell in header.cells] if header else None
+        headings = [" ".join(cell.split()) for cell in header.cells] if header else None
         comments = [row for row in self.rows if row.line < first_line and row.is_comment]
         commented = self._uncommented(comments[-1].cells) if comments else None
         return Layout(
             self.separator,
-            names,
+            headings,
             commented,
             self.width,
             self.numeric,
@@ -104,11 +110,11 @@ class _Reading:
         kinds = {kind(row.cells[i]) if i < len(row.cells) else "absent" for i in self.numeric}
         return kinds - {"missing"}
 
-    def _header(self, above: list[Row], labels: list[Row], wanted: Collection[str]) -> Row | None:
+    def _header(self, above: list[Row], labels: list[Row], names: set[str]) -> Row | None:
         """Among the last rows of labels: the one with the wanted names, or else not the units."""
         if not above:
             return None
-        candidates, width, names = labels[-3:] or above[-1:], self.width, set(map(folded, wanted))
+        candidates, width = labels[-3:] or above[-1:], self.width
         if above[-1] not in candidates and len(candidates[-1].cells) < width:
             candidates.append(above[-1])  # names such as 2020 under a title
 
@@ -119,11 +125,20 @@ class _Reading:
             return filled > 1 or width == 1, known, complete, row.line
 
         best = max(candidates, key=merit)
+        if len(best.cells) == width - 1 and merit(best)[0] and self._has_row_names():
+            return Row(best.line, ["", *best.cells])
         if self.separator == SPACES and len(best.cells) != width:  # names with spaces in them
             wide = re.split(r"\s{2,}|\t", self.lines[best.line - 1].strip())
             return Row(best.line, wide) if len(wide) == width else None
         has_index = width == 2 and not best.cells[0].strip()
         return best if merit(best)[0] or has_index else None
+
+    def _has_row_names(self) -> bool:
+        """A first column of labels or row numbers, which R and pandas write with no heading."""
+        first = [cells[0].strip() for cells in self.sample]
+        steps = {int(a) - int(b) for a, b in pairwise(first) if a.isdecimal() and b.isdecimal()}
+        is_filled = any(cells[-1].strip() for cells in self.sample)
+        return is_filled and (0 not in self.numeric or steps == {1})
 
     def _uncommented(self, cells: list[str]) -> list[str] | None:
         names = [COMMENT.sub("", cells[0], count=1).strip(), *map(str.strip, cells[1:])]

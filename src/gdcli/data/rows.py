@@ -10,7 +10,7 @@ from gdcli.core.errors import InputError
 from gdcli.data.cells import is_missing, is_value, tidy
 
 SPACES = " "
-TOTALS = r"^\s*((grand |sub-?)?totals?|sum|summe|gesamt|mean|average)\s*:?\s*$"
+_OUT_OF_RANGE = re.compile(r"[<>] ?\w.*|ovld|overload|overflow|#[A-Z/0]+[!?]", re.IGNORECASE)
 COMMENT = re.compile(r"\s*(?:#(?!N/A|[A-Z/0]+[!?])|%|//|```)+\s*")
 
 
@@ -23,6 +23,11 @@ class Row(NamedTuple):
         return bool(COMMENT.match(self.cells[0]))
 
     @property
+    def is_numbered(self) -> bool:
+        """Its first cell, such as #12, may be a label."""
+        return bool(re.match(r"\s*#\d", self.cells[0]))
+
+    @property
     def next_line(self) -> int:
         return self.line + 1 + sum(cell.count("\n") for cell in self.cells)
 
@@ -32,6 +37,8 @@ def split(lines: Iterable[str], separator: str, first_line: int = 1) -> Iterator
 
     def prepared() -> Iterator[str]:
         for line in lines:
+            if line.strip() == '""':  # an empty cell, where there is only one column
+                line = "NA\n"
             if separator == SPACES:
                 line = " ".join(line.split()) + "\n"
             yield line.replace('"', "") if line.lstrip().startswith("#") else line
@@ -49,5 +56,8 @@ def split(lines: Iterable[str], separator: str, first_line: int = 1) -> Iterator
 
 @lru_cache(maxsize=4096)
 def kind(cell: str) -> str:
+    """A failed reading such as <0.1 counts as a value: its row is data, and will be refused."""
     cell = tidy(cell)
-    return "missing" if is_missing(cell) else "value" if is_value(cell) else "text"
+    if is_missing(cell):
+        return "missing"
+    return "value" if is_value(cell) or _OUT_OF_RANGE.fullmatch(cell) else "text"

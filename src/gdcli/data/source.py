@@ -8,7 +8,7 @@ from gdcli.core.errors import InputError
 from gdcli.data.content import Content
 from gdcli.data.table import Spelling, Table
 
-_OTHER_FORMATS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_OTHER_FORMATS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"BZh9", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd")
 
 
 def open_table(data: Any, spelling: Spelling, wanted: Collection[str] = ()) -> Table:
@@ -25,7 +25,9 @@ def open_table(data: Any, spelling: Spelling, wanted: Collection[str] = ()) -> T
 
         return read_parquet(content, spelling)
     if content.head.startswith(_OTHER_FORMATS):
-        raise InputError(f"{data} is a workbook or an archive. Save the table as CSV.")
+        raise InputError(
+            f"{data} is a workbook or an archive. Save the table as CSV, plain or gzip."
+        )
     from gdcli.data.text import TextTable
 
     return TextTable(content, spelling, wanted)

@@ -2,17 +2,19 @@
 
 import io
 import re
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
 from unicodedata import normalize
 
 from gdcli.core.errors import InputError, quoted
-from gdcli.data.cells import CellError, marks_proved, shared_unit, tidy, to_column, with_point
+from gdcli.data.cells import DATE, CellError, marks_proved, shared_unit, tidy, to_column, with_point
 from gdcli.data.content import Content, decode
 from gdcli.data.layout import find_layout
-from gdcli.data.rows import SPACES, TOTALS, Row, kind, split
+from gdcli.data.rows import SPACES, Row, kind, split
 from gdcli.data.table import Column, Spelling, Table
+from gdcli.data.totals import is_summary, is_total
 
 _BULK = 1 << 20  # bytes past which loading Arrow's reader pays
 
@@ -33,9 +35,7 @@ class TextTable(Table):
         if layout.header:
             plain = [f"column{index + 1}" for index in range(width)]
         self.names = [(given[i] if i < len(given) else "") or plain[i] for i in range(width)]
-        columns = enumerate(zip(*layout.sample, strict=True))
-        measured = [i for i, cells in columns if i in layout.numeric or shared_unit(cells)]
-        self.numeric = [self.names[i] for i in measured if not given or any(given[i : i + 1])]
+        self._given = given
         self.aliases = {} if layout.header else dict(zip(plain, self.names, strict=True))
         self.notes = [f"Line {row.line} was read as units, not data." for row in layout.skipped]
         if not given:
@@ -43,6 +43,22 @@ class TextTable(Table):
         self._marks = marks_proved(tidy(row[i]) for row in layout.sample for i in layout.numeric)
         self._mark = spelling.decimal or ("comma" if self._marks == {"comma"} else "point")
         self._labels = [index for index in range(layout.width) if index not in layout.numeric]
+
+    @cached_property
+    def numeric(self) -> list[str]:  # type: ignore[override]
+        found = []
+        for index, cells in enumerate(zip(*self.layout.sample, strict=True)):
+            is_named = not self._given or any(self._given[index : index + 1])
+            if is_named and not any(kind(cell) != "missing" for cell in cells):
+                filled = (
+                    row.cells[index] for row in self._rows() if kind(row.cells[index]) != "missing"
+                )
+                is_numeric = kind(next(filled, "")) == "value"
+            else:
+                is_numeric = index in self.layout.numeric or bool(shared_unit(cells))
+            if is_numeric and (is_named or DATE.fullmatch(cells[0])):
+                found.append(self.names[index])
+        return found
 
     def read(self, names: Sequence[str]) -> list[Column]:
         indexes = [self.index(name) for name in names]
@@ -74,34 +90,39 @@ class TextTable(Table):
 
     @cached_property
     def _text(self) -> str:
-        return decode(self._content.read())
+        return decode(self._content.read()).replace("\x1a", "")  # the end mark of old programs
 
     def _rows(self) -> Iterator[Row]:
-        layout, totals = self.layout, re.compile(TOTALS, re.IGNORECASE)
-        width = len(layout.header or self.names)
+        layout, width = self.layout, len(self.layout.header or self.names)
         lines = islice(_lines(self._text), layout.first_line - 1, None)
+        labelled, seen = sorted({0, *self._labels}), Counter[str]()
         for row in split(lines, layout.separator, layout.first_line):
             line, cells = row
-            if row.is_comment and not self._is_labelled_data(cells):
+            if row.is_comment and not (
+                row.is_numbered and 0 in self._labels and len(cells) == width
+            ):
                 continue
             if len(cells) != width:
                 self._fit_width(row, width)
-            if len(cells) < len(self.names):
-                cells += [""] * (len(self.names) - len(cells))
-            for index in self._labels:
-                if totals.match(cells[index]):
-                    raise InputError(
-                        f"At line {line}, column {quoted(self.names[index])}: "
-                        f"{quoted(cells[index])} marks a totals row. Remove it."
-                    )
-                if "\n" in cells[index] and _holds_rows(cells[index], layout.separator, width):
+            cells += [""] * (len(self.names) - len(cells))
+            last = row
+            for index in labelled:
+                if is_summary(cell := cells[index]):
+                    seen[cell] += 1
+                    if is_total(cell) or index not in self._labels:
+                        raise self._totals(row, index)
+                if "\n" in cell and _holds_rows(cell, layout.separator, width):
                     raise InputError(f"At line {line}: a quotation mark is never closed.")
             yield row
+        for index in labelled if seen else ():
+            if seen[last.cells[index]] == 1 and len(last.cells[index]) > 1:
+                raise self._totals(last, index)
 
-    def _is_labelled_data(self, cells: list[str]) -> bool:
-        """A row whose label happens to begin like a comment, such as #12."""
-        fits = 0 in self._labels and len(cells) == self.layout.width
-        return fits and any(kind(cells[index]) == "value" for index in self.layout.numeric)
+    def _totals(self, row: Row, index: int) -> InputError:
+        return InputError(
+            f"At line {row.line}, column {quoted(self.names[index])}: "
+            f"{quoted(row.cells[index])} marks a totals row. Remove it."
+        )
 
     def _fit_width(self, row: Row, width: int) -> None:
         line, cells = row
@@ -110,6 +131,9 @@ class TextTable(Table):
             del cells[width:]
         # Between spaces an empty cell leaves no trace, so there is no telling which one it was.
         unclear = self.layout.separator == SPACES and len(cells) <= max(self.layout.numeric)
+        last_line = self._text[-200:].rpartition("\n")[2]
+        if len(cells) < width and last_line == self.layout.separator.join(cells):
+            raise InputError(f"The file ends in the middle of line {line}: {quoted(last_line)}.")
         if unclear or any(map(str.strip, cells[width:])):
             raise InputError(
                 f"At line {line} there are {len(cells)} cells instead of {width}: "

@@ -15,6 +15,7 @@ MAX_NESTING = 1_000
 
 _INFIX = {"+": "add", "-": "sub", "*": "mul", "/": "div", "^": "pow"}
 _PRECEDENCE = {"(": 0, "add": 1, "sub": 1, "mul": 2, "div": 2, "neg": 3, "pow": 4}
+_STEPWISE = ("floor", "ceil", "round", "sign", "mod", "heaviside")
 _PUBLIC = frozenset((*FUNCTIONS, *DEFINED, *ALIASES))
 
 
@@ -127,6 +128,10 @@ class Parser:
                 raise self._refuse(token, message)
             return True
         if bracket and name not in self.variables and name != "pi":
+            if name in _STEPWISE:
+                raise self._refuse(
+                    token, f"{name} is not available: a jump has no slope to follow."
+                )
             function = nearest(name, self.functions)
             readings = f"{function}(...) or " if function else ""
             message = f"Unknown function {quoted(name)}. Do you mean {readings}{name[:40]}*(...)?"
@@ -201,6 +206,12 @@ class Parser:
 
     def _refuse(self, token: Token, message: str) -> InputError:
         return refusal(self.text, token.start, message)
+
+
+def constant(text: str) -> float | None:
+    """The value of a formula such as pi/2, or None if it has a variable."""
+    graph, root = Parser(text, tokenize(text)).parse()
+    return graph.constants.get(root)
 
 
 def expand(template: str, graph: Graph, *arguments: int) -> int:

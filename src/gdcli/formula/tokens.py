@@ -1,5 +1,6 @@
 """Formula text to tokens, with pasted mathematical signs turned into plain ones."""
 
+import math
 import re
 from typing import NamedTuple
 from unicodedata import normalize
@@ -36,6 +37,8 @@ class Token(NamedTuple):
 
 
 def tokenize(text: str) -> list[Token]:
+    if not isinstance(text, str):
+        raise InputError('A formula must be text, such as "x^2+1".')
     if len(text) > MAX_LENGTH:
         raise InputError(f"The formula is longer than the limit of {MAX_LENGTH:,} characters.")
     tokens, position = [], 0
@@ -48,6 +51,8 @@ def tokenize(text: str) -> list[Token]:
         word = match[kind]
         if kind == "sign":
             kind = word = _SIGNS.get(word, word)
+        elif kind == "name" and word == "e" and match[0] != word:  # np.e
+            kind, word = "number", repr(math.e)
         elif kind == "name":
             word = _SYMBOLS.get(word, word)
         elif kind == "braced":

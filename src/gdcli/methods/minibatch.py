@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from itertools import count, islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +12,8 @@ from gdcli.core.space import Box, Point
 from gdcli.methods.table import Method
 from gdcli.objectives.least_squares import LeastSquares
 from gdcli.objectives.linearization import resolved
+
+_STAGES = 16  # in the first half of a run that has no rate
 
 
 class Batching(NamedTuple):
@@ -23,33 +26,38 @@ class Batching(NamedTuple):
         """By default, batches as large as still leave some thousands of steps."""
         size = min(size or min(max(rows // 200, 8), 1024), rows)
         steps = math.ceil(rows / size)
-        return cls(size, epochs or min(max(math.ceil(2_000 / steps), 2), 500), steps)
+        return cls(size, epochs or min(max(math.ceil(2_000 / steps), 3), 500), steps)
 
 
 class _Batches(Objective):
     """Each evaluation sees the next batch. A point z stands for origin + basis·z."""
 
-    def __init__(
-        self, whole: LeastSquares, size: int, seed: int, origin: Point, basis: Any
-    ) -> None:
+    def __init__(self, whole: LeastSquares, size: int, seed: int) -> None:
         super().__init__(whole.names)
-        self.whole, self.origin, self.basis = whole, origin, basis
-        self._batches = self._shuffled(size, np.random.default_rng(seed))
+        self.whole, self.rows = whole, size
+        self._batches = self._shuffled(np.random.default_rng(seed))
+        self.move_to(np.zeros(len(self.names)), np.eye(len(self.names)))
+
+    def move_to(self, origin: Point, basis: Any) -> None:
+        """A bounded parameter must depend on its own coordinate alone."""
+        self.origin, self.basis = origin, basis
+        if box := self.whole.box:
+            own = abs(basis.diagonal()) + 1e-300
+            self.box = Box((box.lower - origin) / own, (box.upper - origin) / own)
 
     def evaluate(self, x: Point) -> tuple[float, Point]:
         self.whole.evaluations += 1
         block = self.whole.block(self.parameters(x), next(self._batches))
-        products = block @ block[-1] / self._size
+        products = block @ block[-1] / self.rows  # even of a short batch: each row counts the same
         return products[-1] / 2, products[:-1] @ self.basis
 
     def parameters(self, x: Point) -> Point:
         return self.whole.clip(self.origin + self.basis @ x)
 
-    def _shuffled(self, size: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
-        self._size = size  # also divides a last, short batch, so that every row counts the same
+    def _shuffled(self, rng: np.random.Generator) -> Iterator[np.ndarray]:
         while True:
             order = rng.permutation(self.whole.rows)
-            yield from (order[start : start + size] for start in range(0, len(order), size))
+            yield from (order[start:][: self.rows] for start in range(0, len(order), self.rows))
 
 
 def minibatch(
@@ -63,41 +71,55 @@ def minibatch(
     seed: int,
 ) -> Steps:
     """With a rate, the rule runs as it is. Without, it is scaled, decayed and averaged."""
-    total, automatic = batching.epochs * batching.steps, rate is None
-    origin, basis, z = np.zeros_like(start.x), np.eye(len(start.x)), start.x
-    if automatic:
-        origin, z = start.x, origin
-        basis, rate = _whitening(objective, start, batching.size, method)
-    batches = _Batches(objective, batching.size, seed, origin, basis)
-    if objective.box:  # the basis is diagonal then
-        batches.box = Box(*((side - origin) / basis.diagonal() for side in objective.box))
-    power = 1.5 if method.rate_is_length else 0.6
-    decaying = (rate * (1 + 100 * k / total) ** -power for k in range(total))
-    steps = rule(batches, batches.sample(z), schedule(rate, total=total) if schedule else decaying)
-    average, weight = z, 0
-    for k, (z, _, _, used) in zip(range(total), steps, strict=False):
-        weight = weight + 1 if automatic and k >= total / 2 else 1
-        average = average + (z - average) / weight
-        if (k + 1) % batching.steps == 0:
-            x = batches.parameters(average)
-            yield x, objective.value(x), start.gradient, used
+    total = batching.epochs * batching.steps
+    batches = _Batches(objective, batching.size, seed)
+    if rate is not None and schedule:
+        steps = rule(batches, batches.sample(start.x), schedule(rate, total=total))
+        ends = ((s[0], s[3]) for s in islice(steps, batching.steps - 1, total, batching.steps))
+        yield from ((x, objective.value(x), start.gradient, used) for x, used in ends)
+        return
+    x, caution, counter = start.x, 1.0, count(1)
+    lengths = [total // 2 // _STAGES] * _STAGES
+    # Each stage is scaled afresh, and undone if it loses. The last is long, to average well.
+    for length in filter(None, [*lengths, total - sum(lengths)]):
+        basis, first = _whitening(objective.sketch(), x, batching.size, method)
+        batches.move_to(x, basis)
+        judge = objective if length >= batching.steps else objective.sketch()
+        average, ceiling = 0 * x, judge.value(x) * (1 + len(x) / judge.rows)
+        cooling = (caution * first * (1 + 30 * k / length) ** -method.cooling for k in count())
+        rates = schedule(caution * first, total=length) if schedule else cooling
+        steps = rule(batches, batches.sample(average), rates)
+        for k, (z, *_, used) in enumerate(islice(steps, length), 1):
+            average = average + (z - average) / max(k - length // 3, 1)
+            ends_epoch = next(counter) % batching.steps == 0
+            if ends_epoch or k == length:
+                holds = judge.value(reached := batches.parameters(average)) <= ceiling
+                reached = reached if holds else x
+            if ends_epoch:
+                yield reached, objective.value(reached), start.gradient, used
+        x, caution = reached, min(1.0, caution * 1.5) if holds else caution / 3
 
 
-def _whitening(
-    objective: LeastSquares, start: Sample, size: int, method: Method
-) -> tuple[Any, float]:
-    """Coordinates in which the loss is a round bowl, judged by a sample, and a rate that suits."""
-    part = objective.sketch()
-    linear = part.linearize(start.x)
-    singular, _, basis = linear.modes()
-    if objective.box or not linear.lengths.all():
-        lengths = np.where(linear.lengths > 0, linear.lengths, objective.linearize(start.x).lengths)
-        basis = np.diag(1 / np.where(lengths > 0, lengths, 1) / max(singular[0], 1))
-    else:
-        basis = basis * np.where(resolved(singular), 1 / singular, 0)
+def _whitening(part: LeastSquares, x: Point, size: int, method: Method) -> tuple[Any, float]:
+    """Coordinates in which the loss is a round bowl near x, and a rate that suits them."""
+    linear, box = part.linearize(x), part.box
+    if not linear.is_finite:
+        return np.eye(len(x)), 0.0
+    free = np.isinf(box.lower) & np.isinf(box.upper) if box else np.full(len(x), True)
+    singular, _, modes = linear.modes(free)
+    basis = np.eye(len(x))
+    basis[:, free] = modes = modes * np.where(resolved(singular), 1 / singular, 0)
+    # As a bounded parameter moves, the free ones make up for as much of it as they can.
+    basis[:, ~free] -= modes @ (linear.triangle @ modes).T @ linear.triangle[:, ~free]
+    lengths = np.hypot.reduce(linear.triangle @ basis[:, ~free], axis=0) * math.sqrt(sum(~free))
+    basis[:, ~free] /= np.maximum(lengths, 1e-7 * linear.lengths[~free] + 1e-150)
+    # A nonlinear parameter may change by about its own size in a stage, and no more.
+    curved = ~np.isin(part.names, part.linear) & (x != 0)
+    reach = (abs(basis[curved]) / abs(x[curved, None])).max(axis=0, initial=0)
+    basis /= np.maximum(1, reach * linear.full_step(free)[1])
     if method.rate_is_length:
-        return basis, 0.3 * math.sqrt(2 * start.value) or 1.0
+        return basis, 0.3 * math.sqrt(2 * part.value(x)) or 1.0
     # A batch's curvature exceeds the mean by its rows' leverage, which small batches feel most.
-    leverage = ((basis.T @ part.block(start.x, slice(None))[:-1]) ** 2).sum(axis=0)
+    leverage = ((basis.T @ part.block(x, slice(None))[:-1]) ** 2).sum(axis=0)
     felt = float(leverage @ leverage / (leverage.sum() or 1))
     return basis, 0.5 * (1 - method.constants.get("momentum", 0)) / (1 + felt / size)

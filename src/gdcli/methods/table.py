@@ -23,6 +23,7 @@ class Method(NamedTuple):
     remembers: bool = False
     rate_is_length: bool = False  # the rate is in the units of x, not of x over the gradient
     needs_data: bool = False
+    cooling: float = 0.5  # the power with which its rate must fall, on minibatches
     batches: bool = False  # can run on minibatches
 
     def options(self) -> set[str]:
@@ -41,7 +42,7 @@ def _late(module: str, name: str) -> Callable[..., Any]:
 
 _search = partial(Method, Family.SEARCHING)
 _rule = partial(Method, Family.FIXED_RATE, batches=True)
-_adaptive = partial(_rule, remembers=True, rate_is_length=True)
+_adaptive = partial(_rule, remembers=True, rate_is_length=True, cooling=1.0)
 _noisy = partial(Method, Family.APPROXIMATION)
 
 METHODS: dict[str, Method] = {
@@ -52,7 +53,7 @@ METHODS: dict[str, Method] = {
     "nesterov": _rule(
         partial(fixed_rate.heavy_ball, ahead=True), {"momentum": 0.9}, remembers=True
     ),
-    "adagrad": _adaptive(fixed_rate.adagrad, {"eps": 1e-10}),
+    "adagrad": _adaptive(fixed_rate.adagrad, {"eps": 1e-10}, cooling=0.0),
     "rmsprop": _adaptive(fixed_rate.rmsprop, {"beta2": 0.99, "eps": 1e-8}),
     "adam": _adaptive(fixed_rate.adam, {"beta1": 0.9, "beta2": 0.999, "eps": 1e-8}),
     "cg": _search(searching.cg),

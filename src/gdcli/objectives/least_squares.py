@@ -84,7 +84,7 @@ class LeastSquares(Objective):
     def with_observed(self, observed: np.ndarray) -> "LeastSquares":
         return self._changed(observed=observed)
 
-    def weighted(self, values: np.ndarray, rows: Any = slice(None)) -> np.ndarray:
+    def weighted(self, values: Any, rows: Any = slice(None)) -> np.ndarray:
         return values if self.weights is None else values * self.weights[rows]
 
     def predictions(self, x: Point, rows: Any = slice(None)) -> np.ndarray:

@@ -17,6 +17,7 @@ class Uncertainty(NamedTuple):
     undetermined: np.ndarray  # each column is a direction that changes no prediction
     determined: np.ndarray
     freedom: int
+    distance: float = math.inf  # to the minimum, in standard errors
 
     @property
     def errors(self) -> np.ndarray:
@@ -47,7 +48,9 @@ def estimate(objective: LeastSquares, x: Point, absolute: bool) -> Uncertainty:
     elif absolute:
         variance = 1.0
     root = basis[:, known] / singular[known] * math.sqrt(variance / rows)
-    return Uncertainty(root, undetermined, determined, freedom)
+    remaining = objective.linearize(x).full_step(free)[1]
+    distance = remaining / math.sqrt(variance / rows) if variance else 0.0
+    return Uncertainty(root, undetermined, determined, freedom, distance)
 
 
 def _huber_variance(residuals: np.ndarray, threshold: float, freedom: int) -> float:

@@ -46,7 +46,7 @@ def describe_parameters(page: Page, fit: Any) -> None:
     page.say()
     r2 = brief(fit.r2, 8) if math.isfinite(fit.r2) else "undefined"
     page.say(f"RSS = {brief(fit.rss, 10)}, R^2 = {r2}, method {fit.method}")
-    if fit.exit_code == 0:
+    if any(error is not None for error in fit.stderr.values()):
         page.say(_ERRORS[fit.errors])
     pairs = sorted(fit.correlations, key=lambda pair: -abs(pair["correlation"]))
     if pairs:

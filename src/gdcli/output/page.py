@@ -60,13 +60,13 @@ class Page:
         """A line that must stay whole to be copied."""
         self.console.print(Text(printable(text), style), soft_wrap=True)
 
-    def table(self, columns: Sequence[Column], key: int = 0) -> None:
-        """A table too wide for the terminal is split into several that share column `key`."""
-        if not columns[key].cells:
+    def table(self, columns: Sequence[Column], keys: Sequence[int] = (0,)) -> None:
+        """A table too wide for the terminal is split into several that share the columns `keys`."""
+        if not columns[0].cells:
             return
         room = self.console.width if self.console.is_terminal else 10**6
         shown = columns if _width(columns) <= room else [c for c in columns if not c.optional]
-        for part in _split(shown, columns[key], room):
+        for part in _split(shown, [columns[key] for key in keys], room):
             self.console.print()
             self._draw(part)
 
@@ -97,15 +97,15 @@ def _width(columns: Sequence[Column]) -> int:
     return sum(column.width + _GAP for column in columns) - _GAP
 
 
-def _split(columns: Sequence[Column], key: Column, room: int) -> Iterator[Sequence[Column]]:
+def _split(columns: Sequence[Column], keys: list[Column], room: int) -> Iterator[Sequence[Column]]:
     if _width(columns) <= room:
         yield columns
         return
-    part = [key]
+    part = [*keys]
     for column in columns:
-        if column is not key:
-            if len(part) > 1 and _width([*part, column]) > room:
+        if not any(column is key for key in keys):
+            if len(part) > len(keys) and _width([*part, column]) > room:
                 yield part
-                part = [key]
+                part = [*keys]
             part.append(column)
     yield part

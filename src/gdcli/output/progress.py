@@ -33,7 +33,7 @@ def _bar() -> Any:
     from rich.console import Console
 
     return progress.Progress(
-        progress.BarColumn(),
+        progress.BarColumn(20),  # a full line would wrap at ^C, and be left behind
         progress.MofNCompleteColumn(),
         progress.TimeRemainingColumn(),
         progress.TextColumn("left at most"),

@@ -1,5 +1,6 @@
 """Each command's report for people."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -45,6 +46,9 @@ def derivation(result: Any, formula: str) -> None:
     columns.append(Column("f", [brief(point["value"], 12) for point in points]))
     columns += [Column(f"df/d{n}", [brief(p["gradient"][n], 12) for p in points]) for n in names]
     page.table(columns)
+    if result.message != "Derived.":
+        page.say()
+        page.say(result.message)
 
 
 def example_fit(result: Result, _: str) -> None:
@@ -86,7 +90,10 @@ def tuning(result: Any, program: str) -> None:
     page.say()
     resumed = f", {result.resumed:,} of them from the journal" if result.resumed else ""
     page.say(f"{result.evaluations:,} by {result.method}{resumed}", label="Evaluations: ")
-    _conclusion(page, result, "output")
+    if math.isnan(result.value):
+        _verdict(page, result)
+    else:
+        _conclusion(page, result, "output")
 
 
 def _heading(page: Page, formula: str, names: list[str], gradient: dict[str, str | None]) -> None:
@@ -102,13 +109,15 @@ def _runs(page: Page, result: Result, columns_of: Callable[[Result], list[Column
         start = listing((f"{name} = {brief(value)}" for name, value in run.start.items()), 4)
         page.say(f" from {start}", label=run_name(run))
         columns = columns_of(run)
-        page.table(columns, [c.heading in ("Cycle", "Epoch") for c in columns].index(True))
+        page.table(
+            columns, [i for i, c in enumerate(columns) if c.heading in ("Cycle", "Epoch")][:1]
+        )
         if result.runs:
             _verdict(page, run)
     if result.runs:
-        page.table(summary_columns(result.runs))
+        page.table(summary_columns(result.runs), (0, 1))
         page.say()
-        page.say(run_name(result), label="Best run: ")
+        page.say(run_name(result), label="Best run: " if result.exit_code == 0 else "Lowest run: ")
 
 
 def _conclusion(page: Page, result: Result, value_name: str) -> None:
@@ -126,7 +135,8 @@ def _verdict(page: Page, result: Result) -> None:
     advice = result.advice or {}
     if "stable_below" in advice:
         stable, best = brief(advice["stable_below"]), brief(advice["best_lr"])
-        page.say(f"By the curvature, rates below {stable} are stable and {best} is the best.")
+        where = advice["curvature_at"]
+        page.say(f"Near the {where}, rates below {stable} are stable and {best} is the best.")
     if "command" in advice:
         page.say("This was tried, and converges:")
         page.verbatim(f"  {advice['command']}", "cyan")

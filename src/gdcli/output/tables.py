@@ -1,5 +1,6 @@
 """The columns of each table."""
 
+import math
 from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any
@@ -18,7 +19,7 @@ def exact(value: Any) -> str:
 def brief(value: Any, digits: int = 6) -> str:
     if isinstance(value, dict):
         return ",".join(brief(item, digits) for item in value.values())
-    return "-" if value is None else f"{value:.{digits}g}"
+    return "-" if value is None or math.isnan(value) else f"{value:.{digits}g}"
 
 
 def run_name(run: Result) -> str:
@@ -31,10 +32,9 @@ def descent_columns(result: Result, value_heading: str) -> list[Column]:
     steps = [row["precision"] for row in rows]
     columns = [Column("Rate", [brief(row["rate"]) for row in rows])]
     if len(names) == 1 and not result.objective.has_data:
-        heading = "Maximum" if result.objective.factor < 0 else "Minimum"
         columns.append(Column("Precision", _sixteen_decimals(steps, 1e-17)))
         points = [row["solution"][names[0]] for row in rows]
-        columns.append(Column(heading, _sixteen_decimals(points, 0.01)))
+        columns.append(Column(_goal(result), _sixteen_decimals(points, 0.01)))
     else:
         columns.append(Column("Precision", [brief(step, 3) for step in steps]))
         columns += solution_columns(rows, 12 if len(names) < 3 else 8)
@@ -72,13 +72,17 @@ def summary_columns(runs: Sequence[Result]) -> list[Column]:
         Column("Evaluations", [str(run.evaluations) for run in runs], bool(runs[0].pace)),
     ]
     if len(runs[0].solution) == 1:
-        columns.append(Column("Minimum", [brief(run.solution, 10) for run in runs]))
+        columns.append(Column(_goal(runs[0]), [brief(run.solution, 10) for run in runs]))
     else:
         columns.append(Column("Value", [brief(run.value, 8) for run in runs]))
     columns.append(Column("Verdict", [run.status for run in runs], left=True))
     if runs[0].pace:
         columns.append(Column("Pace", [str(run.pace) for run in runs], left=True))
     return columns
+
+
+def _goal(result: Result) -> str:
+    return "Maximum" if result.objective.factor < 0 else "Minimum"
 
 
 def _parts(value: Any) -> dict[str, float]:

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from gdcli.formula.calculus import linear_among
 from gdcli.formula.operations import on_arrays
 from gdcli.objectives.least_squares import LeastSquares
 from gdcli.search.spectrum import Spectrum
@@ -27,6 +28,9 @@ class Candidates:
         self.columns = dict(zip(others[len(objective.fixed) :], objective.inputs, strict=True))
         self.constants = {**dict(zip(others, objective.fixed, strict=False)), **given}
         self.linear = [name for name in objective.linear if name not in given]
+        if self._has_overall_factor():  # c*(1-a*dip) is linear in c and c*a
+            rest = [name for name in objective.names if name not in (*given, *self.linear)]
+            self.linear += linear_among(self.graph, formula.root, rest)
         self.unknown = [n for n in objective.names if n not in given and n not in self.linear]
         self._with_data = self.graph.depending_on(self.columns)
         self._with_linear = self.graph.depending_on(self.linear)
@@ -73,6 +77,11 @@ class Candidates:
         )
         groups = [np.isin(self.unknown, names) for names in terms]
         return np.array([group for group in groups if group.any()]).T
+
+    def _has_overall_factor(self) -> bool:
+        """Whether the only linear parameter multiplies the whole model."""
+        factors = self.graph.operands(self.objective.formula.root, "mul")
+        return len(self.linear) == 1 and (self.graph.name(self.linear[0]), 1) in factors
 
     def _ask(self, node: int, size: Any, depth: int, slope: bool = False) -> None:
         """Draw the unknowns under `node` so that it, or its `slope`, is about `size` (or None)."""
@@ -139,6 +148,8 @@ class Candidates:
         """The last factor to be drawn makes up the size; those with data in them come first."""
         unknown = (factor for factor, _ in factors if not self._is_known(factor))
         *earlier, last = sorted(unknown, key=lambda factor: factor not in self._with_data)
+        if size is not None and any(set(self._under(last)) & set(self._under(f)) for f in earlier):
+            self._ask(last, size, depth)  # a height that also shapes the curve, as in Gompertz's
         for factor in earlier:
             self._ask(factor, None, depth)
         others = [part for part in factors if part[0] != last]

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from gdcli.formula.calculus import linear_among
 from gdcli.formula.compiled import Formula
 from gdcli.objectives.least_squares import LeastSquares
 from gdcli.objectives.linearization import triangle_of
@@ -21,6 +22,8 @@ class Projection:
         self.objective, formula = objective, objective.formula
         self.linear = [objective.names.index(name) for name in linear]
         self.unknown = [objective.names.index(name) for name in unknown]
+        # Otherwise the first is an overall factor, solved for as the weight of what the rest leave.
+        self._has_factor = linear_among(formula.graph, formula.root, linear) != list(linear)
         self._rest = [index for index in range(len(objective.names)) if index not in self.linear]
         rest = [objective.names[index] for index in self._rest]
         self._basis = Formula(
@@ -57,19 +60,23 @@ class Projection:
     def _solve(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         objective, count = self.objective, len(self.linear)
         points = self._clip(points)
-        offset, *basis = self._basis.on_arrays(
-            *[np.float64(0)] * count, *self._arguments(points[self._rest])
-        )
-        table = self._table([*basis, objective.observed - offset], points.shape[1])
+        at = [np.float64(self._has_factor and not index) for index in range(count)]
+        offset, *basis = self._basis.on_arrays(*at, *self._arguments(points[self._rest]))
+        wanted = objective.observed - (0 if self._has_factor else offset)
+        table = self._table([*basis, wanted], points.shape[1])
         columns, residuals = table[:, :-1], table[:, -1:]
         if count:
             products = table @ table.mT
             lengths = np.sqrt(np.diagonal(products, axis1=1, axis2=2)[:, :-1, None]) + 1e-300
             scaled = np.nan_to_num(products[:, :-1] / lengths, posinf=0, neginf=0)
             gram = (scaled[:, :, :-1] / lengths.mT).clip(-2, 2) + 1e-14 * np.eye(count)
-            points[self.linear] = (_solved(gram, scaled[:, :, -1:]) / lengths)[:, :, 0].T
+            weights = (_solved(gram, scaled[:, :, -1:]) / lengths)[:, :, 0].T
+            factor = weights[0] if self._has_factor else 1.0
+            points[self.linear] = [weights[0], *weights[1:] / factor]
             points = self._clip(points)
-            residuals = residuals - points[self.linear].T[:, None] @ columns
+            weights = points[self.linear]
+            weights[1:] *= weights[0] if self._has_factor else 1.0
+            residuals = residuals - weights.T[:, None] @ columns
         losses = (residuals @ residuals.mT)[:, 0, 0]
         return points, np.where(losses < np.inf, losses, np.inf)
 

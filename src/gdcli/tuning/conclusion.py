@@ -32,7 +32,8 @@ def conclude(session: Session) -> Tuning:
         message = f"The program fails at the setting found: {gauge.last_error}"
     elif status == "undefined":
         how = f"{PERSISTENT} times in a row" if failures >= PERSISTENT else "every time"
-        message = f"The program failed {how}. The last time, {gauge.last_error}"
+        hint = "" if start.values else " If it works somewhere, give that as --x0."
+        message = f"The program failed {how}.{hint} The last time, {gauge.last_error}"
     elif status == "interrupted":
         message = f"Interrupted. The best setting so far is {objective.place(end.x)}."
     elif session.method == "rm":
@@ -81,12 +82,17 @@ def _against_start(session: Session) -> tuple[Measured, str, dict[str, Any]]:
 def _against_target(session: Session) -> tuple[str, str, dict[str, Any]]:
     gauge, end = session.gauge, session.end
     misses = [value for _, value in gauge.history if not math.isnan(value)]
-    # Twice the margin, since the setting is itself an estimate.
-    slack = max(2 * _margin(end), gauge.resolution, 1e-9 * (max(misses) - min(misses)))
-    met, output = abs(end.mean) <= slack, _output(session, end)
+    # The later measurements were all made near the result, and say more than its few repeats.
+    late = end if session.is_exact else Measured(end.x, misses[len(misses) // 2 :])
+    slack = max(1.5 * _margin(late), 1e-9 * (max(misses) - min(misses)))
+    slack = max(slack, gauge.resolution / 2 * session.is_exact)
+    met, output = abs(late.mean) <= slack, _output(session, end)
     if met:
         return "completed", f"The output, {output}, meets the target.", {"meets_target": True}
-    crossed = min(misses) < -slack and max(misses) > slack
+    box = session.objective.box
+    assert box
+    crossed = min(end.x - box.lower, box.upper - end.x) > 0.01 * session.objective.span
+    crossed = (crossed or session.is_exact) and min(misses) < -slack and max(misses) > slack
     why = "passes it without meeting it" if crossed else "does not reach it within --bounds"
     message = f"The nearest to the target is {output}: the output {why}."
     is_nearest = crossed and session.objective.parameters[0].integer

@@ -43,7 +43,7 @@ def read_parameters(
         if low is None or high is None or not max(abs(low), abs(high)) <= 1e100:
             raise InputError(f"--bounds needs both sides of {name}, each within ±1e100.")
         if not low < high:
-            raise InputError(f"--bounds for {name}: {low:g} must be below {high:g}.")
+            raise InputError(f"--bounds for {name}: the lower one must be below the upper.")
         if name in integer:
             low, high = math.ceil(low), math.floor(high)
             if low >= high:

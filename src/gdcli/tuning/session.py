@@ -89,7 +89,8 @@ class Session:
                 raise KeepsFailing
             x = gauge.snapped(like(guess, list(map(known.get, objective.names, listed(guess)))))
             self.start = self.end = Measured(x, [])
-            values, guess = finite(gauge.measure([x] * 3)), self._random_point()
+            values, guess = finite(gauge.measure([x])), self._random_point()
+        values += finite(gauge.measure([x] * 2))
         self.start = Measured(x, values)
         if self.start.spread != 0:
             values += finite(gauge.measure([x] * max(self.repeats - 3, 3 - len(values))))
@@ -116,7 +117,10 @@ class Session:
                 return
             if not self._is_whole(pair.values) or len({v for _, v in gauge.history}) > 3:
                 break
-        self.is_exact = True
+        seen = set(finite([value for _, value in gauge.history]))
+        self.is_exact = not (is_coarse and len(seen) == 2)
+        if not self.is_exact:
+            gauge.scatter = (max(seen) - min(seen)) / 2
 
     def _is_whole(self, values: list[float]) -> bool:
         return all(round(self.objective.shown(value), 9).is_integer() for value in finite(values))

@@ -124,7 +124,9 @@ def _height(y: np.ndarray, seen: np.ndarray, whole: bool) -> Range:
     y, seen = y[np.isfinite(y)], seen[np.isfinite(seen)]
     if not len(y):
         return extent(seen)
-    low, high = np.quantile(y, [0.04, 0.96])
+    low, middle, high = np.quantile(y, [0.04, 0.5, 0.96])
+    reach = 8 * min(middle - low, high - middle) or np.inf  # a wall may be very much higher
+    low, high = max(low, middle - reach), min(high, middle + reach)
     if not whole and len(seen) and (drop := np.ptp(seen)) > 1e-3 * (high - low):
         low, high = seen.min() - drop, seen.max() + drop / 2
     else:

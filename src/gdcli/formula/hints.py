@@ -1,0 +1,20 @@
+"""Names that were probably not meant as variables."""
+
+from collections.abc import Collection, Iterator, Sequence
+
+from gdcli.formula.operations import FUNCTIONS
+
+
+def doubts(variables: Sequence[str], named: Collection[str]) -> Iterator[str]:
+    """A sentence for each. A name that an option mentions is beyond doubt."""
+    known = {*variables, "pi"}
+    for name in variables:
+        if name in named:
+            continue
+        if name == "e":
+            yield "e is a variable here; Euler's number is exp(1)."
+        for left, right in ((name[:cut], name[cut:]) for cut in range(1, min(len(name), 12))):
+            if right in known and left in (*FUNCTIONS, "ln"):
+                yield f"{name} is one variable here, not {left}({right})."
+            elif right in known and left in known:
+                yield f"{name} is one variable here, not {left}*{right}."
