@@ -65,6 +65,10 @@ def scaled_lbfgs(objective: Objective, here: Sample) -> Steps:
                 break
         else:
             break
+        if 4 * patience >= len(here.x):  # by now a Newton step costs no more than the last round
+            for step in islice(newton(objective, here), 1):
+                here = Sample(*step[:3])
+                yield step
         patience *= 4
     yield from newton(objective, here)
 

@@ -5,6 +5,7 @@ import statistics
 from itertools import count
 
 from gdcli.core.objective import Objective, Sample, Steps
+from gdcli.core.space import Box
 from gdcli.methods.approximation import STEP_DECAY
 from gdcli.methods.calibration import finite
 from gdcli.objectives.measured import Gauge
@@ -15,7 +16,7 @@ def robbins_monro(objective: Objective, start: Sample, gauge: Gauge) -> Steps:
     the slope near the root, which sets the gain."""
     assert objective.box
     x, value = start.x, start.value
-    measured = zip(objective.box, gauge.measure(objective.box), strict=True)
+    measured = zip(objective.box, _at_ends(objective.box, gauge), strict=True)
     ends = [(x, value) if math.isnan(at) else (side, at) for side, at in measured]
     if ends[0][1] * ends[1][1] > 0 > ends[0][1] * value:  # it crosses twice
         ends[1] = x, value
@@ -40,3 +41,14 @@ def robbins_monro(objective: Objective, start: Sample, gauge: Gauge) -> Steps:
         x = objective.clip(x - gain * value)
         average += (x - average) * 2 / (k + 2)
         yield average, gauge.value_to_show(average), 0.0, abs(gain)
+
+
+def _at_ends(box: Box, gauge: Gauge) -> list[float]:
+    """The mean at each bound, measured until it is plain which is the higher."""
+    values: list[float] = []
+    for repeats in range(1, 2 + gauge.remaining // 10):
+        values += gauge.measure(box)
+        low, high = (statistics.fmean(finite(values[side::2]) or [math.nan]) for side in (0, 1))
+        if not abs(high - low) < 4 * gauge.scatter / math.sqrt(repeats):
+            break
+    return [low, high]

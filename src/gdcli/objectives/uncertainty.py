@@ -49,7 +49,13 @@ def estimate(objective: LeastSquares, x: Point, absolute: bool) -> Uncertainty:
         variance = 1.0
     root = basis[:, known] / singular[known] * math.sqrt(variance / rows)
     remaining = objective.linearize(x).full_step(free)[1]
-    distance = remaining / math.sqrt(variance / rows) if variance else 0.0
+    at_best = (
+        variance
+        if absolute or objective.huber
+        else variance - remaining**2 * rows / max(freedom, 1)
+    )
+    blur = objective.noise(x) / 1e-6  # data with no scatter is never matched more closely
+    distance = remaining / math.sqrt(max(at_best / rows, blur))
     return Uncertainty(root, undetermined, determined, freedom, distance)
 
 
