@@ -55,6 +55,12 @@ def test_undetermined_parameters_are_named():
     assert "Not determined by the data: a, b." in fit.message
 
 
+@pytest.mark.parametrize("model", ["y = a*b*x", "y = a*(b*x+c)", "y = a*(b*x+1)"])
+def test_overall_factor(model):
+    fit = gdcli.fit(LINE, model)
+    assert (fit.status, fit.rss) == ("converged", pytest.approx(0.04 + (model[-1] == "x") * 10 / 7))
+
+
 def test_batch_descent_is_on_half_the_mean_squared_error():
     fit = gdcli.fit(LINE, "y = a*x+b", lr=0.1)
     assert fit.trace[0]["solution"] == pytest.approx({"a": 0.1 * 34 / 4, "b": 0.1 * 16 / 4})

@@ -5,7 +5,8 @@ from typing import Any
 
 from gdcli.api.job import Job, compared, interrupted, was_interrupted
 from gdcli.core.errors import InputError
-from gdcli.core.inspection import Kind, inspect
+from gdcli.core.finding import Kind
+from gdcli.core.inspection import inspect
 from gdcli.core.plan import MAX_ITER
 from gdcli.core.result import Result
 from gdcli.core.space import Point, quietly

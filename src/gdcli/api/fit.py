@@ -29,8 +29,8 @@ def fit(
     With no data, fit weights so that `inputs` predict `targets`. `options` are as in `Settings`.
     """
     settings = Settings(**options)
-    for_data = {"model": model, "y": several(y), "fix": fix, "sigma": sigma, "loss": loss}
-    for_data |= {"decimal": decimal, "dates": dates}
+    for_data: dict[str, Any] = {"model": model, "y": several(y), "fix": fix, "sigma": sigma}
+    for_data |= {"loss": loss, "decimal": decimal, "dates": dates}
     if data is None:
         from gdcli.api.fit_example import fit_example
 
@@ -41,4 +41,4 @@ def fit(
 
     if several(inputs) or several(targets) or decimals is not None:
         raise InputError("--input, --target and --round are for a typed example, not a file.")
-    return fit_data(data, Request(**for_data), settings, progress)  # type: ignore[arg-type]
+    return fit_data(data, Request(**for_data), settings, progress)

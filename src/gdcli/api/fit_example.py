@@ -55,7 +55,7 @@ def fit_example(
             raise InputError("Its command line would be refused.")
         job, start = prepared(job)
         result = job.run(start, cycles)
-        if result.exit_code == 3 and job.objective.decimals is not None:  # type: ignore[attr-defined]
+        if result.exit_code == 3 and result.objective.decimals is not None:
             _explain_rounding(result, job, start)
         return result
 

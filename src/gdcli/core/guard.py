@@ -3,7 +3,8 @@
 import math
 from enum import Enum, auto
 
-from gdcli.core.inspection import Kind, inspect
+from gdcli.core.finding import Kind
+from gdcli.core.inspection import inspect
 from gdcli.core.objective import Objective, Sample
 from gdcli.core.plan import Plan
 from gdcli.core.rays import floorless_direction

@@ -4,8 +4,9 @@ import math
 from typing import NamedTuple
 
 from gdcli.core.errors import listing
+from gdcli.core.finding import Finding, Kind
 from gdcli.core.guard import Ending, Guard
-from gdcli.core.inspection import Finding, Kind, inspect
+from gdcli.core.inspection import inspect
 from gdcli.core.objective import Objective
 from gdcli.core.plan import Plan
 from gdcli.core.rays import floorless_direction

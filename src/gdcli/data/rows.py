@@ -1,6 +1,7 @@
 """Lines of text to rows of cells."""
 
 import csv
+import io
 import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
@@ -30,6 +31,10 @@ class Row(NamedTuple):
     @property
     def next_line(self) -> int:
         return self.line + 1 + sum(cell.count("\n") for cell in self.cells)
+
+
+def lines_of(text: str) -> Iterator[str]:
+    return io.StringIO(text, newline=None)
 
 
 def split(lines: Iterable[str], separator: str, first_line: int = 1) -> Iterator[Row]:

@@ -1,20 +1,16 @@
-"""A table in a text file. No row is lost in silence: it is used, counted as missing, or refused."""
+"""A table in a text file."""
 
-import io
-import re
-from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
 from unicodedata import normalize
 
-from gdcli.core.errors import InputError, quoted
+from gdcli.data.body import data_rows
 from gdcli.data.cells import DATE, CellError, marks_proved, shared_unit, tidy, to_column, with_point
 from gdcli.data.content import Content, decode
 from gdcli.data.layout import find_layout
-from gdcli.data.rows import SPACES, Row, kind, split
+from gdcli.data.rows import Row, kind, lines_of
 from gdcli.data.table import Column, Spelling, Table
-from gdcli.data.totals import is_summary, is_total
 
 _BULK = 1 << 20  # bytes past which loading Arrow's reader pays
 
@@ -28,7 +24,7 @@ class TextTable(Table):
             head = decode(content.head[: end + 1 or None])
         else:
             head = self._text
-        self.layout = layout = find_layout(list(islice(_lines(head), 2_000)), wanted)
+        self.layout = layout = find_layout(list(islice(lines_of(head), 2_000)), wanted)
         width = max(layout.width, len(layout.header or ()))
         given = [normalize("NFC", name) for name in layout.header or layout.comment_header or []]
         plain = _default_names(width, layout.numeric)
@@ -42,7 +38,6 @@ class TextTable(Table):
             self.notes.append(f"There is no header, so the columns are {', '.join(plain[:12])}.")
         self._marks = marks_proved(tidy(row[i]) for row in layout.sample for i in layout.numeric)
         self._mark = spelling.decimal or ("comma" if self._marks == {"comma"} else "point")
-        self._labels = [index for index in range(layout.width) if index not in layout.numeric]
 
     @cached_property
     def numeric(self) -> list[str]:  # type: ignore[override]
@@ -93,53 +88,7 @@ class TextTable(Table):
         return decode(self._content.read()).replace("\x1a", "")  # the end mark of old programs
 
     def _rows(self) -> Iterator[Row]:
-        layout, width = self.layout, len(self.layout.header or self.names)
-        lines = islice(_lines(self._text), layout.first_line - 1, None)
-        labelled, seen = sorted({0, *self._labels}), Counter[str]()
-        for row in split(lines, layout.separator, layout.first_line):
-            line, cells = row
-            if row.is_comment and not (
-                row.is_numbered and 0 in self._labels and len(cells) == width
-            ):
-                continue
-            if len(cells) != width:
-                self._fit_width(row, width)
-            cells += [""] * (len(self.names) - len(cells))
-            last = row
-            for index in labelled:
-                if is_summary(cell := cells[index]):
-                    seen[cell] += 1
-                    if is_total(cell) or index not in self._labels:
-                        raise self._totals(row, index)
-                if "\n" in cell and _holds_rows(cell, layout.separator, width):
-                    raise InputError(f"At line {line}: a quotation mark is never closed.")
-            yield row
-        for index in labelled if seen else ():
-            if seen[last.cells[index]] == 1 and len(last.cells[index]) > 1:
-                raise self._totals(last, index)
-
-    def _totals(self, row: Row, index: int) -> InputError:
-        return InputError(
-            f"At line {row.line}, column {quoted(self.names[index])}: "
-            f"{quoted(row.cells[index])} marks a totals row. Remove it."
-        )
-
-    def _fit_width(self, row: Row, width: int) -> None:
-        line, cells = row
-        comment = next((i for i, cell in enumerate(cells) if re.search(r"(^| )#( |$)", cell)), None)
-        if comment is not None and len(cells) > width >= comment:
-            del cells[width:]
-        # Between spaces an empty cell leaves no trace, so there is no telling which one it was.
-        unclear = self.layout.separator == SPACES and len(cells) <= max(self.layout.numeric)
-        last_line = self._text[-200:].rpartition("\n")[2]
-        if len(cells) < width and last_line == self.layout.separator.join(cells):
-            raise InputError(f"The file ends in the middle of line {line}: {quoted(last_line)}.")
-        if unclear or any(map(str.strip, cells[width:])):
-            raise InputError(
-                f"At line {line} there are {len(cells)} cells instead of {width}: "
-                f"{quoted(self.layout.separator.join(cells))}."
-            )
-        del cells[width:]
+        return data_rows(self._text, self.layout, self.names)
 
     def _read_bulk(self, indexes: list[int]) -> list[Column] | None:
         from gdcli.data.bulk import read_plain
@@ -147,16 +96,6 @@ class TextTable(Table):
         if len(self._marks) > 1 or len(self.layout.header or self.names) != self.layout.width:
             return None
         return read_plain(self._content, self.layout, indexes, self._mark)
-
-
-def _lines(text: str) -> Iterator[str]:
-    return io.StringIO(text, newline=None)
-
-
-def _holds_rows(cell: str, separator: str, width: int) -> bool:
-    """Whether a quoted cell has swallowed rows of the table."""
-    rows = [line.split(separator) for line in cell.splitlines()[1:]]
-    return any(len(row) == width and "value" in map(kind, row) for row in rows)
 
 
 def _default_names(width: int, numeric: list[int]) -> list[str]:

@@ -4,7 +4,8 @@ import math
 from collections.abc import Callable
 from itertools import islice
 
-from gdcli.core.inspection import Kind, inspect
+from gdcli.core.finding import Kind
+from gdcli.core.inspection import inspect
 from gdcli.core.newton import follow_kinks, newton
 from gdcli.core.objective import MANY_VARIABLES, Objective, Sample, Steps
 from gdcli.core.space import largest

@@ -71,11 +71,14 @@ class Projection:
             scaled = np.nan_to_num(products[:, :-1] / lengths, posinf=0, neginf=0)
             gram = (scaled[:, :, :-1] / lengths.mT).clip(-2, 2) + 1e-14 * np.eye(count)
             weights = (_solved(gram, scaled[:, :, -1:]) / lengths)[:, :, 0].T
-            factor = weights[0] if self._has_factor else 1.0
-            points[self.linear] = [weights[0], *weights[1:] / factor]
+            if self._has_factor:
+                weights[0] += weights[0] == 0  # in a*b*x any factor will do
+                weights[1:] /= weights[0]
+            points[self.linear] = weights
             points = self._clip(points)
             weights = points[self.linear]
-            weights[1:] *= weights[0] if self._has_factor else 1.0
+            if self._has_factor:
+                weights[1:] *= weights[0]
             residuals = residuals - weights.T[:, None] @ columns
         losses = (residuals @ residuals.mT)[:, 0, 0]
         return points, np.where(losses < np.inf, losses, np.inf)

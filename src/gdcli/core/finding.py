@@ -1,0 +1,33 @@
+"""What a point can turn out to be."""
+
+from enum import Enum, auto
+from typing import NamedTuple
+
+from gdcli.core.space import Point
+
+
+class Kind(Enum):
+    SMOOTH = auto()
+    FLAT = auto()
+    VALLEY = auto()
+    KINK = auto()
+    BOUND = auto()
+    EDGE = auto()
+    SLOPE = auto()
+    MAXIMUM = auto()
+    SADDLE = auto()
+    INFLECTION = auto()
+    PLATEAU = auto()
+    POLE = auto()
+    FLOORLESS = auto()
+    UNCLEAR = auto()  # degenerate, and too costly to probe in every direction
+    CORNERED = auto()  # against the edge of the domain, along which probes cannot see
+
+
+class Finding(NamedTuple):
+    kind: Kind
+    lower: Point | None = None  # a lower point, where one was seen
+
+    @property
+    def is_minimum(self) -> bool:
+        return self.kind in (Kind.SMOOTH, Kind.FLAT, Kind.VALLEY, Kind.KINK, Kind.BOUND, Kind.EDGE)

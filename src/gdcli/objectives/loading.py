@@ -1,0 +1,57 @@
+"""A model and a table to an objective, on the rows that can be fitted."""
+
+import numpy as np
+
+from gdcli.core.errors import InputError, listing
+from gdcli.data.table import Table
+from gdcli.data.totals import ends_in_sums
+from gdcli.objectives.least_squares import LeastSquares
+from gdcli.objectives.model import Model
+
+
+def load(model: Model, table: Table, sigma: str | None) -> tuple[LeastSquares, int, dict[str, str]]:
+    """The objective on the rows that have every cell, how many do not, and each date's day 0."""
+    names = list(dict.fromkeys([*model.columns.values(), *filter(None, [sigma])]))
+    read = dict(zip(names, table.read(names), strict=True))
+    missing = np.logical_or.reduce([np.isnan(column.values) for column in read.values()])
+    dropped = int(missing.sum())
+    values = {name: c.values[~missing] if dropped else c.values for name, c in read.items()}
+
+    def refuse_any(bad: np.ndarray, column: str, problem: str) -> None:
+        for row in np.flatnonzero(bad)[:1]:
+            raise table.refuse(
+                np.flatnonzero(~missing)[row], column, f"{values[column][row]:g} {problem}"
+            )
+
+    rows, needed = len(missing) - dropped, len(model.prediction.variables)
+    if rows < needed:
+        empty = [name for name, column in read.items() if np.isnan(column.values).all()]
+        cause = f" No values at all in: {listing(empty)}." if empty and dropped else ""
+        raise InputError(
+            f"{needed} parameters need as many usable rows, and there are {rows}.{cause}"
+        )
+    targets = [model.columns[name] for name in model.target.others]
+    (observed,) = model.target.value.on_arrays(*(values[name] for name in targets))
+    refuse_any(~np.isfinite(observed), targets[0], "gives the model's left side no value.")
+    refuse_any(abs(observed) > 1e150, targets[0], "is too large to square: the limit is 1e150.")
+    if 0 < abs(observed).max() < 1e-140:
+        refuse_any(observed != 0, targets[0], "is too small to square: the limit is 1e-140.")
+    if sigma:
+        refuse_any(values[sigma] <= 0, sigma, "is no error bar: --sigma must be above 0.")
+    if not missing[-1] and ends_in_sums([values[name] for name in model.columns.values()]):
+        refuse_any(
+            np.arange(rows) == rows - 1,
+            targets[0],
+            "is the sum of the rows above, as in a totals row. Remove it.",
+        )
+    inputs = [values[model.columns[name]] for name in model.inputs]
+    weights = 1 / values[sigma] if sigma else None
+    objective = LeastSquares(
+        model.prediction, list(model.fixed.values()), inputs, observed, weights
+    )
+    origins = {
+        name: origin.isoformat(" ").removesuffix(" 00:00:00")
+        for name, column in model.columns.items()
+        if (origin := read[column].origin)
+    }
+    return objective, dropped, origins
