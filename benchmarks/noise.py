@@ -61,7 +61,7 @@ def gaps(kind, size, noise, seed):
     return function(list(tuned.solution.values()) / widths) / gap, theirs / gap
 
 
-def main(seeds="21"):
+def main(seeds="101"):
     warnings.simplefilter("ignore")
     smooth = ("round", "stretched", "rotated", "lopsided", "mixed scales")
     cases = [(kind, 0.1) for kind in (*smooth, "curved valley")]

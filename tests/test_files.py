@@ -55,6 +55,7 @@ SAME = {
     "numbered labels": "id,x,y\n#1,1,2.5\n#2,2,4.5\n#3,3,6.5\n#4,4,8.5\n",
     "row names as R writes them": '"x" "y"\n"1" 1 2.5\n"2" 2 4.5\n"3" 3 6.5\n"4" 4 8.5\n',
     "numbers above the header": "1000,0.5\n\n" + CLEAN,
+    "colours and grades": "c,x,y\n#ff0000,1,2.5\nAverage,2,4.5\n% fat,3,6.5\nGood,4,8.5\n",
     "end mark": CLEAN + "\x1a",
     "a state among the labels": "s,x,y\nND,1,2.5\nSD,2,4.5\nTX,3,6.5\nUT,4,8.5\n",
     "fenced": f"```csv\n{CLEAN}```\n",
@@ -120,6 +121,9 @@ def test_missing_cells_are_counted(missing):
         ("x,y\n1/15/60,1\n1/15/85,2\n1/16/99,3\n", "year first|centuries"),
         ('x,y\n1,"1,234"\n2,"2,345"\n3,"3,456"\n', "--decimal"),
         ("x,y\n03/04/2025,1\n04/04/2025,2\n05/04/2025,3\n", "--dates"),
+        ("x,y\n1,2,5\n2,4,5\n3,6,5\n", "3 cells instead of 2"),
+        ("x;y\n1;950\n2;1.900\n3;2.850\n", "--decimal"),
+        ("n,x,y\na,1,2\nNorth Total,1,2\nc,3,7\n", "line 3, column 'n'"),
         ("x,y,y\n1,2,3\n2,3,4\n", "More than one"),
         ("x,y\n", "no rows"),
         ("", "no rows"),
@@ -184,6 +188,14 @@ def test_large_file_in_any_layout(header, row):
     )
     result = fit("\n".join([header, *rows]))
     assert (result.solution, result.rows_used) == (pytest.approx({"a": 2, "b": 1}), 99_000)
+
+
+def test_keep_totals():
+    assert fit("n,x,y\nAl,1,2\nBo,2,4\nMax,3,7\n", keep_totals=True).rows_used == 3
+
+
+def test_years_as_headings():
+    assert fit(",2020,2021\na,1,2\nb,2,4\nc,3,7\n", None).model.startswith("{2021} =")
 
 
 def test_column_that_ends_early_is_still_numeric():

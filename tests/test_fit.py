@@ -95,6 +95,17 @@ def test_masked_values_are_missing():
     assert gdcli.fit(data, "y = a*x").solution == pytest.approx({"a": 2})
 
 
+@pytest.mark.parametrize("model", ["y = a*(1-exp(-x/k))", "y = a*(1-exp(-k*x))", "y = a*x/(k+x)"])
+def test_no_error_bars_for_a_saturation_that_the_data_does_not_show(model):
+    data = {"x": [1, 2, 3, 4, 5], "y": [1.0, 1.95, 3.1, 4.0, 5.25]}
+    assert gdcli.fit(data, model, bounds={"k": (0, None)}).stderr["a"] is None
+
+
+def test_spare_term_on_exact_data():
+    fit = gdcli.fit(decay(noise=0), "y = a*exp(-k*x)+b*exp(-m*x)+c")
+    assert (fit.status, fit.rss) == ("converged", pytest.approx(0, abs=1e-20))
+
+
 def test_hopeless_start_is_replaced():
     fit = gdcli.fit(decay(), DECAY, x0={"a": 1, "tau": 1e-9, "c": 1})
     assert fit.solution["tau"] == pytest.approx(2, rel=0.02)

@@ -38,6 +38,12 @@ def test_dates_keep_the_origin_of_the_fit():
         gdcli.predict(fit, {"day": [3]})
 
 
+def test_another_unit_is_refused():
+    fit = gdcli.fit({"x": ["1 km", "2 km"], "y": [2, 4]}, "y = a*x")
+    with pytest.raises(gdcli.InputError, match="in m, not km"):
+        gdcli.predict(fit, {"x": ["500 m"]})
+
+
 def test_no_band_where_the_fit_left_the_answer_open():
     fit = gdcli.fit({**LINE, "u": LINE["x"]}, "y = a*x+b*u+c")
     lower = gdcli.predict(fit, {"x": [1, 1], "u": [1, 2]}).columns["lower"]

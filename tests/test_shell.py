@@ -56,7 +56,7 @@ def test_closed_pipe(option):
 
 def test_stdin():
     assert '"x": 2.0' in shell("echo '(x-2)^2' | gdcli minimize - --json").stdout
-    assert "at a = 3." in shell("printf '1 3\\n2 6\\n' | gdcli fit - --model y=a*x").stdout
+    assert "at a = 3:" in shell("printf '1 3\\n2 6\\n' | gdcli fit - --model y=a*x").stdout
 
 
 def test_ctrl_c_prints_the_best_point_and_keeps_the_trace():

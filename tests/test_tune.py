@@ -133,6 +133,15 @@ def test_target_out_of_reach_is_no_success(target):
     assert (result.status, result.solution["x"]) == ("stalled", pytest.approx(1, abs=0.01))
 
 
+def test_target_inside_a_jump_is_no_success():
+    assert gdcli.tune(lambda x: 10 * (x > 0.3), bounds={"x": (0, 1)}, target=5).status == "stalled"
+
+
+def test_curvature_that_falls_a_millionfold():
+    result = gdcli.tune(noisy(lambda x: math.exp(x) - 5 * x, 0.1), bounds={"x": (0, 30)})
+    assert result.solution["x"] == pytest.approx(math.log(5), abs=0.3)
+
+
 def test_arguments_never_meet_a_shell():
     command = [
         *program("print('log'); print('loss:', (x-2)**2); print()"),
@@ -144,7 +153,15 @@ def test_arguments_never_meet_a_shell():
 
 
 @pytest.mark.parametrize(
-    "failure", ["sys.exit(1)", "print('nan')", "print('oops')", "print(1e300)", "time.sleep(60)"]
+    "failure",
+    [
+        "sys.exit(1)",
+        "print('nan')",
+        "print('oops')",
+        "print(1e300)",
+        "print('1:00.5')",
+        "time.sleep(60)",
+    ],
 )
 def test_a_failure_costs_one_evaluation(failure):
     code = f"open('n', 'a').write('.')\n{failure} if os.path.getsize('n') == 9 else print((x-2)**2)"

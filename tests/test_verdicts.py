@@ -75,6 +75,28 @@ def test_auto_finds_none_where_there_is_none(formula):
     assert gdcli.minimize(formula, x0=1).exit_code == 3
 
 
+@pytest.mark.parametrize(
+    ("formula", "word"),
+    [
+        ("log(abs(x-1))", "pole"),
+        ("20log10(abs(1-w^2))", "pole"),
+        ("log(abs(x))", "pole"),
+    ],
+)
+def test_pole_is_no_kink(formula, word):
+    result = gdcli.minimize(formula)
+    assert (result.exit_code, word in result.message) == (3, True)
+
+
+@pytest.mark.parametrize("formula", ["sqrt(abs(x-0.3))", "abs(x^2-2)^(1/3)", "x^4-4x^3+6x^2-4x+1"])
+def test_cusp_or_cancelling_minimum_is_still_one(formula):
+    assert gdcli.minimize(formula, x0=2).converged
+
+
+def test_cancellation_is_no_minimum():
+    assert gdcli.minimize("(exp(x)-1-x)/x^2+abs(x)").value == pytest.approx(0.5, abs=1e-4)
+
+
 def test_minimum_at_zero_does_not_take_thousands_of_cycles():
     result = gdcli.minimize("x^2", lr=0.1, x0=1)
     assert result.converged

@@ -18,6 +18,7 @@ def fit(
     loss: str | None = None,
     decimal: str | None = None,
     dates: str | None = None,
+    keep_totals: bool = False,
     inputs: float | Sequence[float] | None = None,
     targets: float | Sequence[float | str] | None = None,
     decimals: int | str | None = None,
@@ -30,11 +31,11 @@ def fit(
     """
     settings = Settings(**options)
     for_data: dict[str, Any] = {"model": model, "y": several(y), "fix": fix, "sigma": sigma}
-    for_data |= {"loss": loss, "decimal": decimal, "dates": dates}
+    for_data |= {"loss": loss, "decimal": decimal, "dates": dates, "keep_totals": keep_totals}
     if data is None:
         from gdcli.api.fit_example import fit_example
 
-        for name in (name for name, value in for_data.items() if several(value)):
+        for name in (name for name, value in for_data.items() if several(value or None)):
             raise InputError(f"{flag(name)} needs a data file.")
         return fit_example(several(inputs), several(targets), decimals, settings, progress)
     from gdcli.api.fit_data import Request, fit_data

@@ -31,13 +31,14 @@ class Request(NamedTuple):
     loss: str | None
     decimal: str | None
     dates: str | None
+    keep_totals: bool
 
 
-def checked_spelling(decimal: str | None, dates: str | None) -> Spelling:
+def checked_spelling(decimal: str | None, dates: str | None, keep_totals: bool) -> Spelling:
     decimal = {".": "point", ",": "comma"}.get(decimal or "", decimal)
     choose("--decimal", decimal or "point", ("point", "comma"))
     choose("--dates", dates or "dmy", ("dmy", "mdy", "ymd"))
-    return Spelling(decimal, dates)
+    return Spelling(decimal, dates, keep_totals)
 
 
 def fit_data(
@@ -52,12 +53,15 @@ def fit_data(
         raise InputError("--y is for a fit with no --model. A model's left side names its column.")
     refuse_overlap(data, settings.trace)
     wanted = {*mentioned(request.model or ""), *request.y}
-    table = open_table(data, checked_spelling(request.decimal, request.dates), wanted)
+    table = open_table(
+        data, checked_spelling(request.decimal, request.dates, request.keep_totals), wanted
+    )
     sigma = request.sigma and find_column(request.sigma, table)
     texts = {"": request.model} if request.model else _linear_models(table, request.y, sigma)
     words = ["fit", os.fspath(data) if isinstance(data, str | os.PathLike) else "DATA"]
-    for name, value in request._replace(model=None, y=[])._asdict().items():
+    for name, value in request._replace(model=None, y=[], keep_totals=False)._asdict().items():
         words += [word for item in several(value or None) for word in (flag(name), spelled(item))]
+    words += ["--keep-totals"] * request.keep_totals
     fits = {}
     with observing(settings.trace, progress) as observer, np.errstate(all="ignore"):
         for target, text in texts.items():
@@ -91,7 +95,9 @@ def _fit(
     observer: Observer,
     words: list[str],
 ) -> Fit:
-    objective, dropped, origins = load(model, table, sigma)
+    objective, dropped, columns = load(model, table, sigma)
+    days = {name: column.origin for name, column in columns.items() if column.origin}
+    origins = {name: day.isoformat(" ").removesuffix(" 00:00:00") for name, day in days.items()}
     confine(objective, settings.bounds, by_name("--x0", settings.x0, objective.names))
     job = Job(objective, settings, observer, words)
     solver = FitSolver(job)
@@ -107,6 +113,7 @@ def _fit(
         model=model.text,
         columns=model.columns,
         date_origins=origins,
+        units={name: column.unit for name, column in columns.items() if column.unit},
         fixed=model.fixed,
         rows_dropped=dropped,
         notes=[*dict.fromkeys(table.notes), *notes],

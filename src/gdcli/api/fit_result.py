@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, compress
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,7 @@ class Fit(Result):
     model: str
     columns: dict[str, str]  # the column that each data name in the model stands for
     date_origins: dict[str, str]  # for each name that is a date, its day 0
+    units: dict[str, str]  # for each name whose cells carried one
     fixed: dict[str, float]
     stderr: dict[str, float | None]
     interval: dict[str, tuple[float, float] | None]  # 95%
@@ -60,6 +61,8 @@ def statistics(result: Result, plain: LeastSquares, absolute: bool) -> dict[str,
     shares = None if objective.weights is None else objective.weights**2
     total = squares(plain.weighted(plain.observed - np.average(plain.observed, weights=shares)))
     caveat = _caveat(result, stderr, uncertainty.freedom, absolute) if is_near else ""
+    if result.status in ("stalled", "not_a_minimum") and not uncertainty.determined.all():
+        caveat = f" Not determined here: {listing(compress(names, ~uncertainty.determined))}."
     if result.exit_code == 0 and not is_near:
         caveat = (
             " It is too far from the best fit for error bars: run longer, or use --method auto."

@@ -33,7 +33,7 @@ def predict(
         raise InputError("Only one of the fit and the data can come from stdin.")
     outputs = read_saved(fit)
     wanted = {column for output in outputs for column in output.inputs.values()}
-    table = open_table(data, checked_spelling(decimal, dates), wanted)
+    table = open_table(data, checked_spelling(decimal, dates, keep_totals=True), wanted)
     columns: dict[str, np.ndarray] = {}
     for output in outputs:
         inputs = _inputs(output, table)
@@ -55,8 +55,12 @@ def predict(
 def _inputs(fit: SavedFit, table: Table) -> list[np.ndarray]:
     names = [find_column(column, table) for column in fit.inputs.values()]
     inputs = []
-    for name, column, (values, origin) in zip(fit.inputs, names, table.read(names), strict=True):
+    for name, column, (values, origin, unit) in zip(
+        fit.inputs, names, table.read(names), strict=True
+    ):
         saved = fit.origins.get(name)
+        if unit and fit.units.get(name, unit) != unit:
+            raise InputError(f"Column {quoted(column)} is in {unit}, not {fit.units[name]}.")
         if column != fit.inputs[name]:
             table.notes.append(f"Column {column} stands for {fit.inputs[name]}.")
         if origin and saved and (origin.tzinfo is None) != (saved.tzinfo is None):

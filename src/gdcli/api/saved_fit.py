@@ -23,6 +23,7 @@ class SavedFit(NamedTuple):
     values: np.ndarray  # of the free parameters, then the fixed ones
     inputs: dict[str, str]  # the column for each data name on the right side
     origins: dict[str, datetime]
+    units: dict[str, str]
     root: np.ndarray
     undetermined: np.ndarray
     reach: float  # standard errors to each side of the band
@@ -64,6 +65,7 @@ def _one(saved: Mapping[str, Any]) -> SavedFit:
         values,
         inputs,
         {n: datetime.fromisoformat(day) for n, day in saved["date_origins"].items()},
+        dict(saved["units"]),
         matrix("covariance_root"),
         matrix("undetermined_directions"),
         t_95(np.inf if saved["errors"] == "absolute" else int(saved["degrees_of_freedom"])),

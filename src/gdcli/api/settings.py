@@ -17,6 +17,7 @@ Values: TypeAlias = float | Mapping[str, float]  # one for all variables, or by 
 Bounds: TypeAlias = Mapping[str, tuple[float | None, float | None]]
 Path: TypeAlias = str | PathLike[str]
 
+_COUNTS = ("max_iter", "budget", "batch_size", "epochs", "seed")
 _METHOD_OPTIONS = set().union(*(method.options() for method in METHODS.values()))
 
 
@@ -47,7 +48,9 @@ class Settings:
 
     def __post_init__(self) -> None:
         for item in fields(self):
-            object.__setattr__(self, item.name, _builtin(getattr(self, item.name)))
+            value = _builtin(getattr(self, item.name))
+            is_count = item.name in _COUNTS and isinstance(value, float) and value.is_integer()
+            object.__setattr__(self, item.name, int(value) if is_count else value)
         for name in self.methods:
             choose("--method", name, METHODS)
         if self.schedule is not None:
@@ -82,7 +85,7 @@ class Settings:
         for rate in self.rates:
             for value in rate.values() if isinstance(rate, Mapping) else [rate]:
                 check("--lr", value, above=0)
-        for name in ("max_iter", "budget", "batch_size", "epochs", "seed"):
+        for name in _COUNTS:
             check_count(flag(name), getattr(self, name), least=int(name != "seed"))
         if self.rows != "all":
             check_count("--rows", self.rows, least=0)

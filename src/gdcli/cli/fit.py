@@ -29,6 +29,7 @@ from gdcli.cli.values import COUNT, NAMED, NUMBER, TYPED_NUMBER, count_or, merge
 @option("--sigma", metavar="COLUMN", help="Each row's absolute error.")
 @option("--loss", metavar="NAME", help="squared, or huber to resist outliers.  [default: squared]")
 @options.reading
+@option("--keep-totals", is_flag=True, help="Fit a row even if it looks like a total.")
 @option(
     "--input",
     "inputs",

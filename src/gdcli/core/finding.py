@@ -20,7 +20,8 @@ class Kind(Enum):
     PLATEAU = auto()
     POLE = auto()
     FLOORLESS = auto()
-    UNCLEAR = auto()  # degenerate, and too costly to probe in every direction
+    BLURRED = auto()  # rounding errors are as large as what the function does
+    UNCLEAR = auto()  # a fit in which some parameters have lost their effect
     CORNERED = auto()  # against the edge of the domain, along which probes cannot see
 
 

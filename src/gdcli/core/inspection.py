@@ -23,7 +23,9 @@ def inspect(objective: Objective, x: Point) -> Finding:
     # The method, the guard and the verdict all ask about the last point.
     key, spent = [*listed(x), *listed(objective.scale)], objective.evaluations
     if _LATEST.get(objective, (None,))[0] != key:
-        _LATEST[objective] = key, _inspect(objective, x)
+        finding = _inspect(objective, x)
+        is_blurred = finding.is_minimum and objective.is_blurred(x)
+        _LATEST[objective] = key, Finding(Kind.BLURRED) if is_blurred else finding
         objective.evaluations = spent  # checking a result is not part of a method's cost
     return _LATEST[objective][1]
 

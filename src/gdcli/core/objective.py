@@ -138,5 +138,14 @@ class Objective:
             rounding = EPSILON * abs(self.value(x))
         return 4 * rounding + 1e-300
 
+    def is_blurred(self, x: Point) -> bool:
+        """Whether cancellation has ruined the value at x, as in (1-cos(x))/x^2 near 0."""
+        value, noise = self.value(x), self.noise(x)
+        around = [self.clip(x + side * self.size(x) / 7) for side in (1, -1)]
+        changes = [change for y in around if math.isfinite(change := abs(self.value(y) - value))]
+        return noise > 1e-3 * max(changes, default=0) > 0 and noise > 1e6 * max(
+            map(self.noise, around)
+        )
+
     def is_valid(self, here: Sample) -> bool:
         return math.isfinite(here.value) and is_finite(self.downhill(here))

@@ -126,6 +126,8 @@ class Probe:
             return self.site.minimum(Kind.VALLEY)
         if self._has_underflowed():
             return Finding(Kind.PLATEAU)
+        if objective.has_data and self.model and self.model.lowest() <= self.model.resolution:
+            return Finding(Kind.UNCLEAR)
         if objective.has_data:  # its model leaves out a term, so a misfit does not mean flatness
             return self.site.minimum(Kind.SMOOTH)
         return self.site.minimum(Kind.KINK if self._has_corner() else Kind.FLAT)

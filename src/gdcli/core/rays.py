@@ -78,7 +78,9 @@ def _falls_for_ever(objective: Objective, x: Point, direction: Point) -> bool:
         reached = objective.value(trial)
         if not math.isfinite(reached):
             overflows = math.isnan(reached) and objective.undefined_step(trial) is None
-            return reached == -math.inf or (overflows and distance > 1e6)
+            if reached == -math.inf:  # unless it is finite again beyond, as past a pole
+                return not math.isfinite(objective.value(trial + 1e-6 * distance * direction))
+            return overflows and distance > 1e6
         if not reached < value:
             return False
         drops.append(value - reached)
@@ -89,7 +91,10 @@ def _falls_for_ever(objective: Objective, x: Point, direction: Point) -> bool:
 def is_pole(objective: Objective, x: Point, uphill: Point) -> bool:
     """Whether x is as near to a pole as floats can get."""
     direction = each(lambda v, up: math.copysign(v, up) if up else 0.0, x, uphill)
-    return _sinks(objective, (x + 10.0**-power * direction for power in (7, 9, 11, 13)))
+    return any(
+        _sinks(objective, (x + 10.0**-power * direction for power in powers))
+        for powers in ((7, 9, 11, 13), (4, 6, 8, 10))
+    )
 
 
 def nears_pole(objective: Objective, x: Point, pole: Point) -> bool:

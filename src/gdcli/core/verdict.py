@@ -99,8 +99,15 @@ class _Referee:
     def _short_of_it(self, finding: Finding) -> Verdict:
         ending, kind = self.run.ending, finding.kind
         if kind is Kind.POLE:
-            message = "The function has no {floor}: it {falls} without limit at a pole near {at}."
-            return self._failure("diverged", message)
+            return self._pole()
+        if self.value < -1e300:
+            return self._floorless(self.x - self.run.guard.start.x)
+        if kind is Kind.BLURRED:
+            message = (
+                "It stalled at {at}, where rounding errors swamp the formula. The best values may "
+                "be a limit, such as 0 or infinity, that it cannot reach."
+            )
+            return self._failure("stalled", message)
         if ending is Ending.CYCLE and self.step > 0 and self.plan.rate is not None:
             message = "It overshoots for ever, swinging between points such as {before} and {at}."
             return self._failure("oscillating", message, rate_fault=True)
@@ -147,6 +154,9 @@ class _Referee:
         if step := self.objective.undefined_step(self.x):
             message = "It left the function's domain: at {at} it needs {step}."
             return self._failure("undefined", message, True, step=step)
+        beyond = self.objective.value(self.x + 1e-6 * (self.x - self.before))
+        if self.value == -math.inf and math.isfinite(beyond):
+            return self._pole()
         if self.value == -math.inf or (self.run.best_cycle >= self.cycle - 1 >= 0):
             heading = floorless_direction(self.objective, self.before, self.x - self.before)
             if heading is not None or self.value == -math.inf:
@@ -154,6 +164,10 @@ class _Referee:
         if math.isfinite(self.value) and self.value <= self.run.guard.start.value:
             return self._failure("undefined", "The gradient is undefined at {at}.")
         return self._blow_up()
+
+    def _pole(self) -> Verdict:
+        message = "The function has no {floor}: it {falls} without limit at a pole near {at}."
+        return self._failure("diverged", message)
 
     def _blow_up(self) -> Verdict:
         message = "It blows up: the rate is too large, so each step overshoots by more."

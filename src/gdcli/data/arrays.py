@@ -14,7 +14,7 @@ from gdcli.data.table import Column, Spelling, Table
 class ArrayTable(Table):
     def __init__(self, columns: Mapping[str, Any], spelling: Spelling) -> None:
         self._columns = {name: _array(column) for name, column in columns.items()}
-        self._spelling = spelling
+        self.spelling = spelling
         shapes = {column.shape for column in self._columns.values()}
         if len(shapes) != 1 or len(shapes.pop()) != 1:
             raise InputError("The data must be columns of equal length, each with a name.")
@@ -37,7 +37,7 @@ class ArrayTable(Table):
             origin = np.nanmin(column).astype("datetime64[us]")
             return Column((column - origin) / np.timedelta64(1, "D"), origin.item())
         try:
-            return to_column([str(cell) for cell in column], self._spelling, set())
+            return to_column([str(cell) for cell in column], self.spelling, set())
         except CellError as error:
             raise self.refuse(error.row, name, str(error)) from None
 

@@ -5,33 +5,41 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from gdcli.core.errors import InputError, quoted
+from gdcli.core.errors import InputError, listing, quoted
 from gdcli.data.layout import Layout
 from gdcli.data.rows import SPACES, Row, kind, lines_of, split
-from gdcli.data.totals import is_summary, is_total
+from gdcli.data.table import Table
+from gdcli.data.totals import REMEDY, is_summary, is_total
 
 
-def data_rows(text: str, layout: Layout, names: Sequence[str]) -> Iterator[Row]:
+def data_rows(text: str, layout: Layout, table: Table) -> Iterator[Row]:
     """Each with a cell for every name."""
+    names, minds_totals = table.names, not table.spelling.keeps_totals
     width = len(layout.header or names)
     labels = [index for index in range(layout.width) if index not in layout.numeric]
     watched, summaries = sorted({0, *labels}), Counter[str]()
+    commented: list[str] = []
     lines = islice(lines_of(text), layout.first_line - 1, None)
     for row in split(lines, layout.separator, layout.first_line):
         line, cells = row
-        if row.is_comment and not (row.is_numbered and 0 in labels and len(cells) == width):
+        may_be_label = 0 in labels and len(cells) == width
+        if row.is_comment and not (row.is_numbered and may_be_label):
+            if may_be_label and "value" in map(kind, cells):
+                commented.append(str(line))
             continue
         if len(cells) != width:
             _fit_width(row, width, layout, text[-200:].rpartition("\n")[2])
         cells += [""] * (len(names) - len(cells))
         for index in watched:
-            if is_summary(cell := cells[index]):
+            if is_summary(cell := cells[index]) and minds_totals:
                 summaries[cell] += 1
                 if is_total(cell) or index not in labels:
                     raise _totals(row, index, names)
             if "\n" in cell and _holds_rows(cell, layout.separator, width):
                 raise InputError(f"At line {line}: a quotation mark is never closed.")
         yield (last := row)
+    note = f"Left out, as commented-out rows: line {listing(commented)}."
+    table.notes += [note] * (bool(commented) and note not in table.notes)
     for index in watched if summaries else ():
         if summaries[last.cells[index]] == 1 and len(last.cells[index]) > 1:
             raise _totals(last, index, names)
@@ -40,7 +48,7 @@ def data_rows(text: str, layout: Layout, names: Sequence[str]) -> Iterator[Row]:
 def _totals(row: Row, index: int, names: Sequence[str]) -> InputError:
     return InputError(
         f"At line {row.line}, column {quoted(names[index])}: "
-        f"{quoted(row.cells[index])} marks a totals row. Remove it."
+        f"{quoted(row.cells[index])} marks a totals row. {REMEDY}"
     )
 
 

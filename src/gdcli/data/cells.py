@@ -103,7 +103,7 @@ def to_column(cells: Sequence[str], spelling: Spelling, file_marks: set[str]) ->
         present = {row: bare.sub("", cell) for row, cell in present.items()}
     mark = spelling.decimal or _decimal_mark(present, file_marks)
     values[list(present)] = [_number(row, cell, mark) for row, cell in present.items()]
-    return Column(values)
+    return Column(values, unit=unit)
 
 
 def _number(row: int, cell: str, mark: str) -> float:

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from itertools import islice, pairwise, takewhile
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 from gdcli.core.errors import InputError
@@ -16,6 +16,7 @@ _GLANCE = 200  # lines, which are enough unless much comes before the table
 _SAMPLE = 40  # rows with values that are enough to judge by
 _UNIT = re.compile(
     r"|-+|%|[\[(].*[\])]|.*[/°^²³·].*|a\.?u\.?|counts?|days?|years?|deg\w*|sec|min|rpm|pp[mb]"
+    r"|(?:volt|amp|watt|second|minute|hour|met(?:er|re)|gram|newton)s?|kelvin|celsius|percent"
     r"|[GMkcdmuµμnp]?(?:[smglLhAVWJNKCFMΩ]|Hz|Pa|mol|eV|Wh|bar|rad|[Oo]hm|dB)"
 )
 
@@ -80,6 +81,8 @@ class _Reading:
         top = known.index(max(known)) if max(known, default=0) > 1 else 0
         clean = (i for i, row in enumerate(self.body) if i >= top and self._kinds(row) == {"value"})
         above = self.body[: next(clean, len(self.body) - 1)]
+        if not above and self._counts_up(self.body[0]):
+            above = self.body[:1]
         labels = [row for row in above if self._kinds(row) - {"absent"} == {"text"}]
         header = self._header(above, labels, names)
         # Past the last row of labels, a row with a bad cell is data, and will be refused as such.
@@ -136,9 +139,19 @@ class _Reading:
     def _has_row_names(self) -> bool:
         """A first column of labels or row numbers, which R and pandas write with no heading."""
         first = [cells[0].strip() for cells in self.sample]
-        steps = {int(a) - int(b) for a, b in pairwise(first) if a.isdecimal() and b.isdecimal()}
+        # Between commas, a cell too many is more likely a decimal comma.
+        are_numbers = self.separator != "," and all(map(str.isdecimal, first))
         is_filled = any(cells[-1].strip() for cells in self.sample)
-        return is_filled and (0 not in self.numeric or steps == {1})
+        return is_filled and (
+            0 not in self.numeric or (are_numbers and len({*first}) == len(first))
+        )
+
+    def _counts_up(self, row: Row) -> bool:
+        """Headings such as 2020, 2021, or pandas' 0, 1, 2."""
+        cells = [cell.strip() for cell in row.cells if cell.strip().isdecimal()]
+        first = int(cells[0][:9]) if cells else -1
+        is_plausible = len(cells) > 1 if 1800 < first < 2200 else len(cells) > 2 and first == 0
+        return is_plausible and cells == [str(first + step) for step in range(len(self.numeric))]
 
     def _uncommented(self, cells: list[str]) -> list[str] | None:
         names = [COMMENT.sub("", cells[0], count=1).strip(), *map(str.strip, cells[1:])]

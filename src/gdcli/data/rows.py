@@ -25,8 +25,8 @@ class Row(NamedTuple):
 
     @property
     def is_numbered(self) -> bool:
-        """Its first cell, such as #12, may be a label."""
-        return bool(re.match(r"\s*#\d", self.cells[0]))
+        """Its first cell, such as #12, #ff0000 or % fat, may be a label."""
+        return bool(re.match(r"\s*(#\d|#[0-9a-fA-F]{6}$|%)", self.cells[0]))
 
     @property
     def next_line(self) -> int:

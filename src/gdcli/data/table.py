@@ -15,15 +15,18 @@ class Spelling(NamedTuple):
     """How to read what would otherwise be ambiguous."""
 
     decimal: str | None = None  # "point" or "comma"
-    dates: str | None = None  # "dmy" or "mdy"
+    dates: str | None = None  # "dmy", "mdy" or "ymd"
+    keeps_totals: bool = False
 
 
 class Column(NamedTuple):
     values: np.ndarray  # NaN where a cell is missing
     origin: datetime | None = None  # for dates, which are held as days since this one
+    unit: str | None = None  # that was written in each cell
 
 
 class Table:
+    spelling: Spelling
     names: list[str]
     numeric: list[str]  # the columns that mostly hold numbers or dates
     aliases: dict[str, str]  # more names for the columns of a file that has no header

@@ -1,5 +1,6 @@
 """A table in a text file."""
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
@@ -17,7 +18,7 @@ _BULK = 1 << 20  # bytes past which loading Arrow's reader pays
 
 class TextTable(Table):
     def __init__(self, content: Content, spelling: Spelling, wanted: Collection[str]) -> None:
-        self._content, self._spelling = content, spelling
+        self._content, self.spelling = content, spelling
         self._is_bulk = content.size > _BULK and b"\0" not in content.head
         if self._is_bulk:
             end = max(map(content.head.rfind, (b"\n", b"\r")))
@@ -33,10 +34,15 @@ class TextTable(Table):
         self.names = [(given[i] if i < len(given) else "") or plain[i] for i in range(width)]
         self._given = given
         self.aliases = {} if layout.header else dict(zip(plain, self.names, strict=True))
+        if layout.comment_header and not layout.header:  # the mark may belong to the name
+            self.aliases |= {f"{mark} {self.names[0]}": self.names[0] for mark in "#%"}
         self.notes = [f"Line {row.line} was read as units, not data." for row in layout.skipped]
         if not given:
             self.notes.append(f"There is no header, so the columns are {', '.join(plain[:12])}.")
         self._marks = marks_proved(tidy(row[i]) for row in layout.sample for i in layout.numeric)
+        dotted = (re.fullmatch(r"\d+\.\d{3}", cell) for row in layout.sample for cell in row)
+        if layout.separator == ";" and not self._marks and any(dotted):
+            self._marks = {"comma"}  # which semicolons suggest, so that 1.200 is asked about
         self._mark = spelling.decimal or ("comma" if self._marks == {"comma"} else "point")
 
     @cached_property
@@ -66,10 +72,10 @@ class TextTable(Table):
         columns = []
         for name, column in zip(names, cells, strict=True):
             try:
-                columns.append(to_column(column, self._spelling, self._marks))
+                columns.append(to_column(column, self.spelling, self._marks))
             except CellError as error:
                 raise self.refuse(error.row, name, str(error)) from None
-            if unit := shared_unit(column):
+            if unit := columns[-1].unit:
                 self.notes.append(f"The {unit} in each cell of {name} was left off.")
         return columns
 
@@ -88,7 +94,7 @@ class TextTable(Table):
         return decode(self._content.read()).replace("\x1a", "")  # the end mark of old programs
 
     def _rows(self) -> Iterator[Row]:
-        return data_rows(self._text, self.layout, self.names)
+        return data_rows(self._text, self.layout, self)
 
     def _read_bulk(self, indexes: list[int]) -> list[Column] | None:
         from gdcli.data.bulk import read_plain

@@ -6,21 +6,32 @@ from collections.abc import Sequence
 import numpy as np
 
 # Labels that mark one wherever they stand. Arrow reads this pattern too.
-TOTAL = r"^\s*((grand |sub-?)?totals?( ?\(.*)?|sum|summe|gesamt|mean|average)\s*:?\s*$"
-# Labels that might also name a sample, such as a state: they count only where nothing else fits.
-_SUMMARY = r"all|overall|avg\.?|median|s\.?d\.?|sem|std?\.? ?(dev|err)?\.?|min|max|count|n|total .*"
+TOTAL = r"^\s*((.* |sub-?)?totals?( ?\(.*)?|sum|summe|gesamt)\s*:?\s*$"
+# Labels that might also name a sample or a grade: they count only where nothing else fits.
+_SUMMARY = (
+    r"all|overall|total .*|mean( value)?|average|avg\.?|median|min|max|count|n"
+    r"|s\.?d\.?|sem|std\.? ?(dev|err)?\.?|standard (deviation|error)"
+)
+REMEDY = "Remove it, or give --keep-totals if it is data."
 
 is_total = re.compile(TOTAL, re.IGNORECASE).match
 is_summary = re.compile(rf"{TOTAL}|\s*({_SUMMARY})\s*:?\s*$", re.IGNORECASE).match
 
 
-def ends_in_sums(columns: Sequence[np.ndarray]) -> bool:
-    """Whether the last row is the sum of those above, as far as a spreadsheet rounds it."""
+def row_of_sums(columns: Sequence[np.ndarray]) -> int | None:
+    """The last or the first row, if it is the sum of the others."""
+    if _ends_in_sums(columns):
+        return len(columns[0]) - 1
+    return 0 if len(columns[0]) > 5 and _ends_in_sums([c[::-1] for c in columns]) else None
 
+
+def _ends_in_sums(columns: Sequence[np.ndarray]) -> bool:
     def sums_up(end: int) -> bool:
+        """As far as a spreadsheet rounds it."""
         return all(abs(c[:end].sum() - c[end]) < 1e-3 * abs(c[end]) for c in columns)
 
     if len(columns[0]) < 4 or not sums_up(-1) or sums_up(-2):  # as a doubling series does
         return False
     # Columns in proportion add up together by chance, and then the row does no harm.
-    return not all(np.allclose(c / c[-1], columns[0] / columns[0][-1], 0.02, 0) for c in columns)
+    shares = columns[0] / columns[0][-1]
+    return not all(np.allclose(c / c[-1], shares, 0.02, 0.002) for c in columns)

@@ -13,7 +13,7 @@ from gdcli.methods.estimators import Estimator
 from gdcli.objectives.measured import Gauge
 
 STEP_DECAY, PROBE_DECAY = 0.602, 0.101
-_DRIFT = 2.7  # standard deviations
+_DRIFT = 3.2  # standard deviations
 
 
 def approximate(
@@ -39,10 +39,14 @@ def approximate(
         height = max(gauge.noise**0.5, estimator.least_width / largest(units / spread))
         width = each(min, height / (k + 1) ** PROBE_DECAY * units, 1.5 * spread)
         centre, width = _inside(objective, gauge, x, width)
-        # The slope that holds a variable at a bound never fades, and would drown the others'.
+        # A slope against a bound or between whole numbers never fades, and would drown the others.
         pinned = abs(objective.clip(x - width * each(_sign, pressure)) - x) < width / 2
-        gradient, value = estimator.estimate(centre, width, pressure * pinned)
-        blur = 3 * gauge.noise + float(dot(gains.curvature, width * width)) / 4
+        gradient, value = estimator.estimate(
+            centre, width, pressure * (pinned | (gauge.grain(x) > 0))
+        )
+        blur = 3 * gauge.noise + float(dot(gains.curvature, width * width)) / 4 / max(
+            gains.trust, 1
+        )
         outcome = gains.judge(value, blur) if rate is None else math.nan
         decay = (1 + k / (1 + total / 2)) ** -STEP_DECAY
         gain = decay * (estimator.gain * gains.trust / gains.curvature if rate is None else rate)
@@ -59,7 +63,9 @@ def approximate(
             before, x = x, objective.clip(x - step)
             move = centre - _inside(objective, gauge, x, width)[0]
             gains.expect(value, estimator.seen * float(dot(gradient, move)))
-            if rate is None and gains.hasten(pull * (1.0 - pinned) * (step == gain * pull)):
+            # Only where values are measured can a gain that was raised too far be caught.
+            is_free = (1.0 - pinned) * (step == gain * pull)
+            if rate is None and math.isfinite(value) and gains.hasten(each(_sign, pull) * is_free):
                 outcome = 1.0
         # Averaging cancels noise, but lags behind steps that still make clear progress.
         weight = 1 if k < total / 3 or not gauge.scatter else weight + 1
@@ -89,7 +95,7 @@ class _Gains:
         return drop / promised
 
     def hasten(self, pull: Point) -> bool:
-        """A variable that is pulled one way again and again is moving too slowly."""
+        """A variable that is pulled one way again and again is moving too slowly. Takes signs."""
         self._sum, self._squares = self._sum + pull, self._squares + pull * pull
         drifts = 1.0 * (abs(self._sum) > _DRIFT * self._squares**0.5)
         self.curvature = self.curvature / (1 + 2 * drifts)
@@ -101,7 +107,7 @@ class _Gains:
 
 
 def _sign(value: float) -> float:
-    return math.copysign(1, value)
+    return math.copysign(bool(value), value)
 
 
 def _inside(objective: Objective, gauge: Gauge, x: Point, width: Point) -> tuple[Point, Point]:

@@ -153,6 +153,21 @@ class LeastSquares(Objective):
         value = self._products(x)[0]
         return (math.sqrt(2 * value) + blur) * blur + 8 * EPSILON * value
 
+    def goal_met(self, x: Point) -> str | None:
+        part = self.sketch()
+        blur = (
+            30 * EPSILON * np.mean(np.sort(abs(part.weighted(part.observed)))[: part.rows // 2 + 1])
+        )
+        return "the model matches every row" if self._products(x)[0] <= blur**2 else None
+
+    def is_blurred(self, x: Point) -> bool:
+        if self.is_linear:
+            return False
+        part = self.subset(500)
+        (bounds,) = self.formula.rounding.on_arrays(*part._arguments(x, slice(None)))
+        blur = EPSILON * np.mean(np.nan_to_num(part.weighted(bounds), posinf=0))
+        return bool(blur > max(1e-3 * math.sqrt(2 * part.value(x)), 1e-9 * part._typical))
+
     def set_scale(self, start: Point) -> None:
         """A parameter that starts near 0 is as large as it must be to matter."""
         natural = np.nan_to_num(0.01 * self._typical / self._lengths(start), posinf=1.0)
@@ -233,8 +248,11 @@ class LeastSquares(Objective):
         if self.is_linear:
             return True
         jitter = 0.2 + 0.8 * _jitter(len(x), 0)
-        for share in (1e-2, 1e-5, 1e-8):
-            nearby = self.subset(BLOCK).linearize(x + share * jitter * self.size(x))
+        points = [x + share * jitter * self.size(x) for share in (1e-2, 1e-5, 1e-8)]
+        # A parameter that has run off towards infinity regains its effect on the way back.
+        for index in np.argsort(-abs(x))[:8]:
+            points += [np.where(np.arange(len(x)) == index, x / cut, x) for cut in (3, abs(x) + 1)]
+        for nearby in map(self.subset(BLOCK).linearize, points):
             if nearby.is_finite and nearby.rank(~held) > (~held).sum() - lost:
                 return False
         return not self.underflows(x)

@@ -3,14 +3,16 @@
 import numpy as np
 
 from gdcli.core.errors import InputError, listing
-from gdcli.data.table import Table
-from gdcli.data.totals import ends_in_sums
+from gdcli.data.table import Column, Table
+from gdcli.data.totals import REMEDY, row_of_sums
 from gdcli.objectives.least_squares import LeastSquares
 from gdcli.objectives.model import Model
 
 
-def load(model: Model, table: Table, sigma: str | None) -> tuple[LeastSquares, int, dict[str, str]]:
-    """The objective on the rows that have every cell, how many do not, and each date's day 0."""
+def load(
+    model: Model, table: Table, sigma: str | None
+) -> tuple[LeastSquares, int, dict[str, Column]]:
+    """The objective on the rows that have every cell, how many do not, and the columns by name."""
     names = list(dict.fromkeys([*model.columns.values(), *filter(None, [sigma])]))
     read = dict(zip(names, table.read(names), strict=True))
     missing = np.logical_or.reduce([np.isnan(column.values) for column in read.values()])
@@ -38,20 +40,13 @@ def load(model: Model, table: Table, sigma: str | None) -> tuple[LeastSquares, i
         refuse_any(observed != 0, targets[0], "is too small to square: the limit is 1e-140.")
     if sigma:
         refuse_any(values[sigma] <= 0, sigma, "is no error bar: --sigma must be above 0.")
-    if not missing[-1] and ends_in_sums([values[name] for name in model.columns.values()]):
-        refuse_any(
-            np.arange(rows) == rows - 1,
-            targets[0],
-            "is the sum of the rows above, as in a totals row. Remove it.",
-        )
+    used = [values[name] for name in model.columns.values()]
+    if not table.spelling.keeps_totals and (row := row_of_sums(used)) is not None:
+        problem = f"is the sum of the other rows, as in a totals row. {REMEDY}"
+        refuse_any(np.arange(rows) == row, targets[0], problem)
     inputs = [values[model.columns[name]] for name in model.inputs]
     weights = 1 / values[sigma] if sigma else None
     objective = LeastSquares(
         model.prediction, list(model.fixed.values()), inputs, observed, weights
     )
-    origins = {
-        name: origin.isoformat(" ").removesuffix(" 00:00:00")
-        for name, column in model.columns.items()
-        if (origin := read[column].origin)
-    }
-    return objective, dropped, origins
+    return objective, dropped, {name: read[column] for name, column in model.columns.items()}

@@ -48,6 +48,8 @@ def estimate(objective: LeastSquares, x: Point, absolute: bool) -> Uncertainty:
     elif absolute:
         variance = 1.0
     root = basis[:, known] / singular[known] * math.sqrt(variance / rows)
+    if not objective.is_linear and singular[known].min(initial=1) < 1e-5:
+        determined &= ~(np.hypot.reduce(root, axis=1, initial=0) > 1e3 * abs(x))
     remaining = objective.linearize(x).full_step(free)[1]
     at_best = (
         variance

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 from gdcli.core.result import Result, optional, private
@@ -86,7 +87,9 @@ def _against_target(session: Session) -> tuple[str, str, dict[str, Any]]:
     late = end if session.is_exact else Measured(end.x, misses[len(misses) // 2 :])
     slack = max(1.5 * _margin(late), 1e-9 * (max(misses) - min(misses)))
     slack = max(slack, gauge.resolution / 2 * session.is_exact)
-    met, output = abs(late.mean) <= slack, _output(session, end)
+    in_order = [value for _, value in sorted(gauge.history) if not math.isnan(value)]
+    is_jump = sum(a != b for a, b in pairwise(in_order)) == 1 and end.mean != 0
+    met, output = abs(late.mean) <= slack and not is_jump, _output(session, end)
     if met:
         return "completed", f"The output, {output}, meets the target.", {"meets_target": True}
     box = session.objective.box

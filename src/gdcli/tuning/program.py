@@ -40,7 +40,8 @@ class Outcome(NamedTuple):
 def read_number(line: str) -> Outcome:
     """A number, alone or after a label such as "loss:"."""
     match = _NUMBER.fullmatch(line.strip())
-    if match and abs(float(match[1])) <= LARGEST:
+    is_clock = re.search(r"\b\d+:\d", line)  # in 1:30.5, the minutes are no label
+    if match and not is_clock and abs(float(match[1])) <= LARGEST:
         return Outcome(match[1])
     return Outcome(error=f"its last line, {quoted(line, 80)}, is not a number within ±1e100")
 
