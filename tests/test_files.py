@@ -124,6 +124,7 @@ def test_missing_cells_are_counted(missing):
         ("x,y\n1,2,5\n2,4,5\n3,6,5\n", "3 cells instead of 2"),
         ("x;y\n1;950\n2;1.900\n3;2.850\n", "--decimal"),
         ("n,x,y\na,1,2\nNorth Total,1,2\nc,3,7\n", "line 3, column 'n'"),
+        ("0,1\n1.0,2.5\n2.0,4.5\n3.0,6.5\n", "column numbers or data"),
         ("x,y,y\n1,2,3\n2,3,4\n", "More than one"),
         ("x,y\n", "no rows"),
         ("", "no rows"),
@@ -134,6 +135,11 @@ def test_missing_cells_are_counted(missing):
 def test_refusal(content, cause):
     with pytest.raises(gdcli.InputError, match=cause):
         fit(content)
+
+
+@pytest.mark.parametrize("content", ["0,1\n1,3.0\n2,5.0\n", "x,y\n0,1\n1.0,3.0\n2.0,5.0\n"])
+def test_a_first_point_at_0_and_1_is_data(content):
+    assert fit(content).rows_used == 3
 
 
 def test_options_settle_what_is_ambiguous():

@@ -47,8 +47,22 @@ def find_layout(lines: list[str], wanted: Collection[str]) -> Layout:
         if best and (
             top is lines or (best.first_line < _GLANCE / 10 and len(best.sample) == _SAMPLE)
         ):
+            _refuse_column_numbers(best, top)
             return best
     raise InputError("The file has no rows of numbers.")
+
+
+def _refuse_column_numbers(layout: Layout, lines: list[str]) -> None:
+    """0,1 above nothing but decimals is pandas' header as likely as it is a point."""
+    if layout.header or layout.comment_header:
+        return
+    rows = [row.cells for row in split(lines[layout.first_line - 1 :], layout.separator)]
+    below = [cell.strip() for cells in rows[1:] for cell in cells]
+    if rows[:1] == [["0", "1"]] and not any(map(str.isdecimal, below)):
+        raise InputError(
+            f"Line {layout.first_line} holds 0 and 1, which could be column numbers or data. "
+            "Replace it with names such as x and y, or, if it is data, put names above it."
+        )
 
 
 def _merit(layout: Layout) -> tuple:
