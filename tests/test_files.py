@@ -125,6 +125,7 @@ def test_missing_cells_are_counted(missing):
         ("x;y\n1;950\n2;1.900\n3;2.850\n", "--decimal"),
         ("n,x,y\na,1,2\nNorth Total,1,2\nc,3,7\n", "line 3, column 'n'"),
         ("0,1\n1.0,2.5\n2.0,4.5\n3.0,6.5\n", "column numbers or data"),
+        ("0,1,2\n1,3,5\n2,4,9\n3,8,11\n", "column numbers or data"),
         ("x,y,y\n1,2,3\n2,3,4\n", "More than one"),
         ("x,y\n", "no rows"),
         ("", "no rows"),
@@ -140,6 +141,20 @@ def test_refusal(content, cause):
 @pytest.mark.parametrize("content", ["0,1\n1,3.0\n2,5.0\n", "x,y\n0,1\n1.0,3.0\n2.0,5.0\n"])
 def test_a_first_point_at_0_and_1_is_data(content):
     assert fit(content).rows_used == 3
+
+
+@pytest.mark.parametrize(
+    ("content", "model"),
+    [
+        ("0,1,2\n1.0,3.5,5.1\n2.0,4.2,9.3\n3.0,8.1,11.2\n5.0,2.2,7.4\n", None),
+        ("0,1\n" + ROWS, "{1} = a*{0}+b"),
+        (",0,1\n0,1,2.5\n1,2,4.5\n2,3,6.5\n3,4,8.5\n", None),
+        ("# u v w\n0 1 2\n1 3 5\n2 4 9\n3 8 11\n", None),
+    ],
+)
+def test_column_numbers_are_told_from_data(content, model):
+    result = fit(content, model)
+    assert (result.rows_used, result.rows_dropped) == (4, 0)
 
 
 def test_options_settle_what_is_ambiguous():

@@ -30,6 +30,7 @@ class Layout(NamedTuple):
     first_line: int
     sample: list[list[str]]
     skipped: list[Row]  # between the header and the data: units
+    is_unclear: bool  # the first row may as well be the header
 
 
 def find_layout(lines: list[str], wanted: Collection[str]) -> Layout:
@@ -47,22 +48,13 @@ def find_layout(lines: list[str], wanted: Collection[str]) -> Layout:
         if best and (
             top is lines or (best.first_line < _GLANCE / 10 and len(best.sample) == _SAMPLE)
         ):
-            _refuse_column_numbers(best, top)
+            if best.is_unclear:
+                raise InputError(
+                    f"Line {best.first_line} counts up from 0: it could be column numbers or data. "
+                    "Replace it with names, or, if it is data, put names above it."
+                )
             return best
     raise InputError("The file has no rows of numbers.")
-
-
-def _refuse_column_numbers(layout: Layout, lines: list[str]) -> None:
-    """0,1 above nothing but decimals is pandas' header as likely as it is a point."""
-    if layout.header or layout.comment_header:
-        return
-    rows = [row.cells for row in split(lines[layout.first_line - 1 :], layout.separator)]
-    below = [cell.strip() for cells in rows[1:] for cell in cells]
-    if rows[:1] == [["0", "1"]] and not any(map(str.isdecimal, below)):
-        raise InputError(
-            f"Line {layout.first_line} holds 0 and 1, which could be column numbers or data. "
-            "Replace it with names such as x and y, or, if it is data, put names above it."
-        )
 
 
 def _merit(layout: Layout) -> tuple:
@@ -95,7 +87,8 @@ class _Reading:
         top = known.index(max(known)) if max(known, default=0) > 1 else 0
         clean = (i for i, row in enumerate(self.body) if i >= top and self._kinds(row) == {"value"})
         above = self.body[: next(clean, len(self.body) - 1)]
-        if not above and self._counts_up(self.body[0]):
+        is_header = not above and self._are_headings(self.body[0], names)
+        if is_header:
             above = self.body[:1]
         labels = [row for row in above if self._kinds(row) - {"absent"} == {"text"}]
         header = self._header(above, labels, names)
@@ -109,17 +102,16 @@ class _Reading:
             fitting = (r for r in self.body if r.line > last_label and len(r.cells) == self.width)
             skipped, first_line = [], next(fitting, self.body[-1]).line
         headings = [" ".join(cell.split()) for cell in header.cells] if header else None
-        comments = [row for row in self.rows if row.line < first_line and row.is_comment]
-        commented = self._uncommented(comments[-1].cells) if comments else None
         return Layout(
             self.separator,
             headings,
-            commented,
+            self._comment_header(first_line),
             self.width,
             self.numeric,
             first_line,
             self.sample,
             skipped,
+            is_unclear=is_header is None,
         )
 
     def _kinds(self, row: Row) -> set[str]:
@@ -160,14 +152,30 @@ class _Reading:
             0 not in self.numeric or (are_numbers and len({*first}) == len(first))
         )
 
-    def _counts_up(self, row: Row) -> bool:
-        """Headings such as 2020, 2021, or pandas' 0, 1, 2."""
-        cells = [cell.strip() for cell in row.cells if cell.strip().isdecimal()]
-        first = int(cells[0][:9]) if cells else -1
-        is_plausible = len(cells) > 1 if 1800 < first < 2200 else len(cells) > 2 and first == 0
-        return is_plausible and cells == [str(first + step) for step in range(len(self.numeric))]
+    def _are_headings(self, row: Row, names: set[str]) -> bool | None:
+        """Whether a row of numbers is 2020, 2021 or pandas' 0, 1, 2. None if that is unclear."""
+        cells = [row.cells[index].strip() for index in self.numeric]
+        has_index = not cells[0]
+        cells = cells[has_index:]
+        first = int(cells[0][:9]) if len(cells) > 1 and cells[0].isdecimal() else -1
+        if cells != [str(first + step) for step in range(len(cells))]:
+            return False
+        if first != 0:
+            return 1800 < first < 2200
+        if has_index or names.intersection(cells):
+            return True
+        if self._comment_header(row.line):
+            return False
+        below = (cell.strip() for later in self.body[1:] for cell in later.cells)
+        is_long, stands_out = len(cells) > 2, not any(map(str.isdecimal, below))
+        return is_long if is_long == stands_out else None
 
-    def _uncommented(self, cells: list[str]) -> list[str] | None:
+    def _comment_header(self, line: int) -> list[str] | None:
+        """The last comment above the line, if it could name the columns."""
+        comments = [row.cells for row in self.rows if row.line < line and row.is_comment]
+        if not comments:
+            return None
+        cells = comments[-1]
         names = [COMMENT.sub("", cells[0], count=1).strip(), *map(str.strip, cells[1:])]
         names = names[1:] if self.separator == SPACES and not names[0] else names
         return names if len(names) == self.width and "text" in map(kind, names) else None
