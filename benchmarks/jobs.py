@@ -9,6 +9,9 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+lazy import numpy as np
+lazy import pandas as pd
+
 PEERS = Path(__file__).resolve().parent / "peers"
 CUBIC = "x**3-2*x**2+6"
 RASTRIGIN = "+".join(f"(x{i}-{i}/7)**2-10*cos(2*pi*(x{i}-{i}/7))+10" for i in range(5))
@@ -38,15 +41,11 @@ def chain(size):
 
 
 def write_columns(path, columns):
-    import pandas as pd
-
     if not Path(path).exists():
         pd.DataFrame(columns()).to_csv(path, index=False, float_format="%.8g")
 
 
 def peaks(rows):
-    import numpy as np
-
     x = np.linspace(1, 250, rows)
     y = 99 * np.exp(-0.011 * x) + 101 * np.exp(-(((x - 107) / 23.5) ** 2))
     y += 72 * np.exp(-(((x - 153) / 19.5) ** 2))
@@ -54,8 +53,6 @@ def peaks(rows):
 
 
 def mixed_units():
-    import numpy as np
-
     rng, units = np.random.default_rng(0), np.array([1e-3, 1, 50, 1e4, 3e6])
     inputs = (rng.normal(size=(10**6, 5)) + rng.normal(size=(10**6, 1)) + np.arange(5)) * units
     y = inputs @ (rng.normal(size=5) / units) + 7 + rng.normal(size=10**6)

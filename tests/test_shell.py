@@ -13,6 +13,8 @@ from pathlib import Path
 
 import pytest
 
+from gdcli.formula import cache
+
 FIRST = "gdcli minimize 'x**3-2*x**2+6' --lr 0.1 --x0 2"
 ENDLESS = ["gdcli", "minimize", "(x-1)^2", "--lr", "1e-12", "--x0", "0", "--max-iter", "1e12"]
 
@@ -126,8 +128,6 @@ def test_parallel_runs_share_a_cache():
 
 
 def test_cache_is_bounded(monkeypatch):
-    from gdcli.formula import cache
-
     monkeypatch.setenv("GDCLI_CACHE_DIR", ".")
     monkeypatch.setattr(cache, "MAX_BYTES", 200_000)
     for key in range(9):

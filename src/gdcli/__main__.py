@@ -4,6 +4,8 @@ import gc
 import os
 import sys
 
+lazy from gdcli.cli.app import run
+
 
 def main() -> None:
     # Start-up is most of a typical run. Collecting garbage while libraries load, and taking them
@@ -13,8 +15,6 @@ def main() -> None:
         # The linear algebra library's own threads only get in the way of gdcli's.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
-        from gdcli.cli.app import run
-
         code = run(sys.argv[1:])
     except KeyboardInterrupt:
         code = 130

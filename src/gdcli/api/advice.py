@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from gdcli.api.job import Job, compared, interrupted, was_interrupted
-from gdcli.core.errors import InputError
 from gdcli.core.finding import Kind
 from gdcli.core.inspection import inspect
 from gdcli.core.plan import MAX_ITER
 from gdcli.core.result import Result
-from gdcli.core.space import Point, quietly
 from gdcli.methods.table import METHODS, Family
+from gdcli.problem.errors import InputError
+from gdcli.problem.space import Point, quietly
 
 _TRIAL_CYCLES = 20_000
 

@@ -7,12 +7,12 @@ from itertools import islice
 from typing import Any
 
 from gdcli.api.settings import Settings, Values, complete, several
-from gdcli.core.errors import InputError
 from gdcli.core.result import Record, private
-from gdcli.core.space import Point, axis, listed
 from gdcli.formula.compiled import read_formula
 from gdcli.formula.hints import doubts
 from gdcli.objectives.formula import FormulaObjective
+from gdcli.problem.errors import InputError
+from gdcli.problem.space import Point, axis, listed
 
 
 @dataclass(kw_only=True)

@@ -4,8 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from gdcli.api.settings import Settings, flag, several
-from gdcli.core.errors import InputError
 from gdcli.core.result import Result
+from gdcli.problem.errors import InputError
+lazy from gdcli.api.fit_data import Request, fit_data
+lazy from gdcli.api.fit_example import fit_example
 
 
 def fit(
@@ -33,13 +35,9 @@ def fit(
     for_data: dict[str, Any] = {"model": model, "y": several(y), "fix": fix, "sigma": sigma}
     for_data |= {"loss": loss, "decimal": decimal, "dates": dates, "keep_totals": keep_totals}
     if data is None:
-        from gdcli.api.fit_example import fit_example
-
         for name in (name for name, value in for_data.items() if several(value or None)):
             raise InputError(f"{flag(name)} needs a data file.")
         return fit_example(several(inputs), several(targets), decimals, settings, progress)
-    from gdcli.api.fit_data import Request, fit_data
-
     if several(inputs) or several(targets) or decimals is not None:
         raise InputError("--input, --target and --round are for a typed example, not a file.")
     return fit_data(data, Request(**for_data), settings, progress)

@@ -12,13 +12,13 @@ from gdcli.api.fit_result import Fit, merged, statistics
 from gdcli.api.fit_solver import FitSolver
 from gdcli.api.job import Job, spelled
 from gdcli.api.settings import Settings, by_name, check, choose, confine, flag, several
-from gdcli.core.errors import InputError, listing
 from gdcli.core.trace import Observer
 from gdcli.data.source import open_table
 from gdcli.data.table import Spelling, Table
 from gdcli.data.writing import observing, refuse_overlap
 from gdcli.objectives.loading import load
 from gdcli.objectives.model import Model, find_column, linear_model, mentioned, read_model
+from gdcli.problem.errors import InputError, listing
 
 
 class Request(NamedTuple):

@@ -6,12 +6,12 @@ from dataclasses import replace
 from gdcli.api.advice import solve_with_advice
 from gdcli.api.job import Job, spelled
 from gdcli.api.settings import Settings, by_name, check, check_count, confine, several
-from gdcli.core.errors import InputError
 from gdcli.core.result import Result
-from gdcli.core.space import Point
 from gdcli.data.writing import observing
 from gdcli.methods.table import METHODS, Family
 from gdcli.objectives.example import START_WEIGHT, ExampleObjective, decimals_for
+from gdcli.problem.errors import InputError
+from gdcli.problem.space import Point
 
 
 def fit_example(

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from gdcli.core.errors import listing
 from gdcli.core.result import Result, optional, private
 from gdcli.core.student import t_95
 from gdcli.objectives.least_squares import LeastSquares, squares
 from gdcli.objectives.uncertainty import estimate
+from gdcli.problem.errors import listing
 
 FORMAT_VERSION = 1
 _STRONG = 0.9
@@ -37,7 +37,7 @@ class Fit(Result):
     covariance_root: dict[str, list[float]]
     undetermined_directions: dict[str, list[float]]
     notes: list[str]
-    outputs: "list[Fit] | None" = optional()  # one for each --y, where there are several
+    outputs: list[Fit] | None = optional()  # one for each --y, where there are several
     shows_steps: bool = private(False)
     reach: float = private(math.nan)  # of an interval, in standard errors
     total_squares: float = private(math.nan)

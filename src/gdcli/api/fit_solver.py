@@ -1,18 +1,16 @@
 """Where each run of a fit starts, and what `auto` does when a start leads nowhere."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from gdcli.api.job import Job, best_of, interrupted
 from gdcli.api.settings import by_name
 from gdcli.core.result import Result
-from gdcli.core.space import Point
 from gdcli.objectives.least_squares import LeastSquares
-
-if TYPE_CHECKING:
-    from gdcli.search.fit_start import StartSearch
+from gdcli.problem.space import Point
+lazy from gdcli.search.fit_start import StartSearch
+lazy from gdcli.search.robust import despiked, robust_fit
 
 
 class FitSolver:
@@ -52,8 +50,6 @@ class FitSolver:
 
     def robust_objective(self) -> LeastSquares:
         """Huber's loss, with its threshold set from the residuals of its own best fit."""
-        from gdcli.search.robust import despiked, robust_fit
-
         job = self.job.quiet().changed(method=None, lr=None, max_iter=None, sweep=False)
         starts, given = [self.start(job)], self._given(job)
         is_searched = not self.objective.is_linear and len(given) < len(self.objective.names)
@@ -89,9 +85,7 @@ class FitSolver:
         shares = self.objective.sketch().block(x, slice(None))[:-1] ** 2
         return bool((shares.sum(axis=1) > 50 * shares.max(axis=1)).all())
 
-    def _search(self, given: dict[str, float]) -> "tuple[StartSearch, list[Point]]":
-        from gdcli.search.fit_start import StartSearch
-
+    def _search(self, given: dict[str, float]) -> tuple[StartSearch, list[Point]]:
         if repr(given) not in self._searches:
             search = StartSearch(self.objective, given, self.job.settings.seed)
             best, *others = search.starts()

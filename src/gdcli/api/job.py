@@ -11,9 +11,9 @@ from gdcli.api.settings import Settings, Values, flag
 from gdcli.core.loop import descend
 from gdcli.core.objective import Objective
 from gdcli.core.result import Result
-from gdcli.core.space import Point
 from gdcli.core.trace import Observer
 from gdcli.methods.table import METHODS
+from gdcli.problem.space import Point
 
 SWEEP_CYCLES = 10_000
 
@@ -37,7 +37,7 @@ class Job:
             result.message += f" No rate was given, so {name} chose {plan.chose}."
         return result
 
-    def changed(self, **changes: Any) -> "Job":
+    def changed(self, **changes: Any) -> Job:
         """The same with other options, less those that its method would refuse."""
         given = {**self.settings.given(), **changes}
         (method,) = Settings(method=given.get("method"), lr=given.get("lr")).methods
@@ -46,10 +46,10 @@ class Job:
             given = {k: v for k, v in given.items() if k not in others - METHODS[method].options()}
         return replace(self, settings=Settings(**given))
 
-    def quiet(self) -> "Job":
+    def quiet(self) -> Job:
         return replace(self, observer=self.observer._replace(rows=None))
 
-    def split(self) -> list["Job"]:
+    def split(self) -> list[Job]:
         """One job for each method and rate."""
         settings = self.settings
         if len(settings.methods) == 1 and len(settings.rates) <= 1:

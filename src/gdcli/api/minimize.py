@@ -10,16 +10,17 @@ from typing import Any
 from gdcli.api.advice import solve_with_advice
 from gdcli.api.job import Job, best_of, interrupted, was_interrupted
 from gdcli.api.settings import Settings, by_name, complete, confine
-from gdcli.core.errors import InputError, listing
 from gdcli.core.rays import floorless_direction
 from gdcli.core.result import Result
-from gdcli.core.space import Point, axis, largest, listed, quietly
 from gdcli.core.verdict import no_floor
 from gdcli.data.writing import observing
 from gdcli.formula.compiled import read_formula
 from gdcli.formula.hints import doubts
 from gdcli.objectives.formula import FormulaObjective
+from gdcli.problem.errors import InputError, listing
+from gdcli.problem.space import Point, axis, largest, listed, quietly
 from gdcli.search.starts import valid_starts
+lazy from gdcli.search.basins import survey
 
 _STARTS = 8
 _POLISHED = 10
@@ -117,8 +118,6 @@ def _second_opinion(job: Job, start: Point, result: Result, cycles: int | None) 
 
 
 def _search_bounds(job: Job, cycles: int | None) -> Result:
-    from gdcli.search.basins import survey
-
     objective = job.objective
     assert isinstance(objective, FormulaObjective)
     box = objective.box

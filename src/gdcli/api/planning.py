@@ -7,17 +7,22 @@ from dataclasses import replace
 from functools import partial
 from itertools import product
 from typing import Any
+lazy from statistics import fmean, stdev
 
 from gdcli.api.settings import Settings, Values, complete
-from gdcli.core.errors import InputError
 from gdcli.core.loop import descend
 from gdcli.core.objective import Objective, Sample, Steps
 from gdcli.core.plan import MAX_ITER, Plan
-from gdcli.core.space import Point, largest, quietly
 from gdcli.methods import auto
 from gdcli.methods.schedules import DEFAULT_DECAY, scheduled
 from gdcli.methods.searching import backtracking
 from gdcli.methods.table import METHODS, Family, Method
+from gdcli.problem.errors import InputError
+from gdcli.problem.space import Point, largest, quietly
+lazy from gdcli.methods.approximation import approximate
+lazy from gdcli.methods.calibration import calibrate, check_budget, repeats_for
+lazy from gdcli.methods.minibatch import Batching, minibatch
+lazy from gdcli.objectives.measured import NoisyGauge
 
 DEFAULT_BUDGET = 2_000
 
@@ -116,12 +121,6 @@ def _rates(rate: Point, settings: Settings, total: int) -> Any:
 
 
 def _approximating(objective: Objective, plan: Plan, method: Method, settings: Settings) -> Plan:
-    from statistics import fmean, stdev
-
-    from gdcli.methods.approximation import approximate
-    from gdcli.methods.calibration import calibrate, check_budget, repeats_for
-    from gdcli.objectives.measured import NoisyGauge
-
     size = len(objective.names)
     by_cycles = settings.max_iter and 2 * size * (settings.max_iter + 20) + 100
     budget = settings.budget or by_cycles or max(DEFAULT_BUDGET, 100 * size)
@@ -140,8 +139,6 @@ def _approximating(objective: Objective, plan: Plan, method: Method, settings: S
 
 
 def _on_minibatches(plan: Plan, rule: Any, method: Method, settings: Settings) -> Plan:
-    from gdcli.methods.minibatch import Batching, minibatch
-
     def steps(objective: Any, start: Sample) -> Steps:
         batching = Batching.for_rows(objective.rows, settings.batch_size, settings.epochs)
         rates = (

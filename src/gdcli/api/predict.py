@@ -8,12 +8,12 @@ import numpy as np
 
 from gdcli.api.fit_data import checked_spelling
 from gdcli.api.saved_fit import SavedFit, read_saved
-from gdcli.core.errors import InputError, quoted
 from gdcli.core.result import Record, private
 from gdcli.data.source import open_table
 from gdcli.data.table import Table
 from gdcli.objectives.model import find_column
 from gdcli.objectives.uncertainty import band
+from gdcli.problem.errors import InputError, quoted
 
 
 @dataclass(kw_only=True)

@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gdcli.api.fit_result import FORMAT_VERSION, Fit
-from gdcli.core.errors import InputError
 from gdcli.core.student import t_95
 from gdcli.data.content import Content
 from gdcli.formula.compiled import Formula
 from gdcli.formula.parser import Parser
 from gdcli.objectives.model import sides
+from gdcli.problem.errors import InputError
 
 
 class SavedFit(NamedTuple):
@@ -43,7 +43,7 @@ def read_saved(fit: Any) -> list[SavedFit]:
         return [_one(output) for output in saved.get("outputs") or [saved]]
     except InputError:
         raise
-    except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError):
+    except ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError:
         raise InputError(f"{name} is not the whole output of `gdcli fit FILE --json`.") from None
 
 

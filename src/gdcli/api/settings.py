@@ -5,17 +5,17 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from numbers import Integral, Real
 from os import PathLike
-from typing import Any, TypeAlias
+from typing import Any
 
-from gdcli.core.errors import InputError, listing, nearest, quoted
 from gdcli.core.objective import Objective
-from gdcli.core.space import Box, Point, listed
 from gdcli.methods.schedules import SCHEDULES
 from gdcli.methods.table import METHODS
+from gdcli.problem.errors import InputError, listing, nearest, quoted
+from gdcli.problem.space import Box, Point, listed
 
-Values: TypeAlias = float | Mapping[str, float]  # one for all variables, or by name
-Bounds: TypeAlias = Mapping[str, tuple[float | None, float | None]]
-Path: TypeAlias = str | PathLike[str]
+type Values = float | Mapping[str, float]  # one for all variables, or by name
+type Bounds = Mapping[str, tuple[float | None, float | None]]
+type Path = str | PathLike[str]
 
 _COUNTS = ("max_iter", "budget", "batch_size", "epochs", "seed")
 _METHOD_OPTIONS = set().union(*(method.options() for method in METHODS.values()))

@@ -17,9 +17,9 @@ from gdcli.api.settings import (
     choose,
     several,
 )
-from gdcli.core.errors import InputError
 from gdcli.data.writing import observing, refuse_overlap
 from gdcli.methods.calibration import check_budget
+from gdcli.problem.errors import InputError
 from gdcli.tuning.conclusion import Tuning, conclude
 from gdcli.tuning.gauge import ProgramGauge, Tuned
 from gdcli.tuning.journal import open_journal

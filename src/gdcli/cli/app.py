@@ -6,8 +6,8 @@ from importlib import import_module
 import click
 
 from gdcli import __version__
-from gdcli.core.errors import InputError
 from gdcli.output.plain import print_json, printable
+from gdcli.problem.errors import InputError
 
 COMMANDS = ("minimize", "fit", "predict", "tune", "derive")
 
@@ -55,7 +55,7 @@ def run(arguments: list[str]) -> int:
 def _dispatch(arguments: list[str]) -> int:
     try:
         return app.main(arguments or ["--help"], "gdcli", standalone_mode=False) or 0
-    except (click.Abort, KeyboardInterrupt):
+    except click.Abort, KeyboardInterrupt:
         status, code, message = "interrupted", 130, "Interrupted before there was a result."
     except click.ClickException as error:
         status, code, message = "error", 2, error.format_message()

@@ -7,6 +7,7 @@ import click
 from gdcli.cli import options
 from gdcli.cli.presenting import present
 from gdcli.cli.values import VALUES, FormulaCommand, formula_text
+lazy from gdcli.api.derive import derive
 
 
 @click.command("derive", cls=FormulaCommand)
@@ -25,6 +26,4 @@ def command(formula: str, **given: Any) -> int:
     Example:
       gdcli derive "(0.2*w-8)^2" --at 10 --at 30 --plot
     """
-    from gdcli.api.derive import derive
-
     return present(lambda at, progress: derive(formula, at), "derivation", formula, given)

@@ -9,6 +9,7 @@ from click import option
 from gdcli.cli import options
 from gdcli.cli.presenting import present
 from gdcli.cli.values import COUNT, NAMED, NUMBER, TYPED_NUMBER, count_or, merged
+lazy from gdcli.api.fit import fit
 
 
 @click.command("fit")
@@ -64,7 +65,5 @@ def command(data: str | None, **given: Any) -> int:
       gdcli fit houses.csv --y price --method sgd
       gdcli fit --input 0.2 --target 8 --alpha 18
     """
-    from gdcli.api.fit import fit
-
     report = "example_fit" if data is None else "data_fit"
     return present(partial(fit, data), report, "", given, [data])

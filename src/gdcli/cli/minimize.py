@@ -8,6 +8,7 @@ import click
 from gdcli.cli import options
 from gdcli.cli.presenting import present
 from gdcli.cli.values import FormulaCommand, formula_text
+lazy from gdcli.api.minimize import minimize
 
 
 @click.command("minimize", cls=FormulaCommand)
@@ -29,6 +30,4 @@ def command(formula: str, **given: Any) -> int:
       gdcli minimize "x^2+10sin(x)" --bounds x=-9:9 --global
       gdcli minimize "x^2+9y^2" --x0 1 --method gd --method adam --plot
     """
-    from gdcli.api.minimize import minimize
-
     return present(partial(minimize, formula), "minimization", formula, given)

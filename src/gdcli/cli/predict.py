@@ -9,6 +9,8 @@ import click
 from gdcli.cli import options
 from gdcli.data.writing import refuse_overlap, replacing
 from gdcli.output.plain import print_json, printable
+lazy from gdcli.api.predict import predict
+lazy from gdcli.output.prediction_csv import write_csv
 
 
 @click.command("predict")
@@ -26,9 +28,6 @@ def command(fit: str, data: str, output: str | None, as_json: bool, **given: Any
     Example:
       gdcli predict fit.json new.csv --output predicted.csv
     """
-    from gdcli.api.predict import predict
-    from gdcli.output.prediction_csv import write_csv
-
     output = None if output == "-" else output
     refuse_overlap(fit, data, output)
     with replacing(output) if output else nullcontext(sys.stdout) as file:

@@ -9,6 +9,9 @@ from gdcli.core.result import EXIT_CODES
 from gdcli.data.writing import refuse_overlap, replacing
 from gdcli.output.plain import print_json
 from gdcli.output.progress import progress_bar
+lazy from gdcli.output.pictures.files import format_of, save
+lazy from gdcli.output.pictures.prepare import prepare
+lazy from gdcli.output.pictures.terminal import draw
 
 
 def present(
@@ -22,15 +25,11 @@ def present(
     refuse_overlap(*files, options.get("trace"), picture)
     with ExitStack() as stack:
         if picture:
-            from gdcli.output.pictures.files import format_of, save
-
             kind = format_of(picture)
             file = stack.enter_context(replacing(picture, binary=True))
         with progress_bar() as progress:
             result = work(progress=progress, **options)
         if plot or picture:
-            from gdcli.output.pictures.prepare import prepare
-
             figure = prepare(result, report, title)
         if picture:
             save(figure, file, kind)
@@ -39,7 +38,5 @@ def present(
     else:
         getattr(import_module("gdcli.output.reports"), report)(result, title)
     if plot:
-        from gdcli.output.pictures.terminal import draw
-
         draw(figure, to_stderr=as_json)
     return EXIT_CODES.get(result.status, 3)

@@ -10,6 +10,7 @@ from click import option
 from gdcli.cli import options
 from gdcli.cli.presenting import present
 from gdcli.cli.values import COUNT, NUMBER
+lazy from gdcli.api.tune import tune
 
 
 @click.command("tune", context_settings={"allow_interspersed_args": False})
@@ -36,7 +37,5 @@ def command(program: tuple[str, ...], **given: Any) -> int:
     Example:
       gdcli tune --bounds kp=0:10,ki=0:1 -- ./simulate --kp {kp} --ki {ki}
     """
-    from gdcli.api.tune import tune
-
     title = shlex.join(program)
     return present(partial(tune, program), "tuning", title, given, [given["journal"]])

@@ -8,7 +8,9 @@ from typing import Any
 
 import click
 
-from gdcli.core.errors import InputError, quoted
+from gdcli.problem.errors import InputError, quoted
+lazy from gdcli.formula.parser import constant
+lazy from gdcli.formula.tokens import MAX_LENGTH
 
 
 class Value(click.ParamType):
@@ -34,8 +36,6 @@ def _number(text: str, may_be_formula: bool = True) -> float:
         raise _refuse_comma(text)
     with suppress(ValueError):
         return float(text.replace("−", "-"))
-    from gdcli.formula.parser import constant
-
     with suppress(InputError):
         if may_be_formula and (value := constant(text)) is not None:
             return value
@@ -98,8 +98,6 @@ def merged(ctx: click.Context, param: click.Parameter, values: tuple) -> Any:
 
 
 def formula_text(ctx: click.Context, param: click.Parameter, text: str) -> str:
-    from gdcli.formula.tokens import MAX_LENGTH
-
     if text != "-":
         return text.strip()
     return sys.stdin.buffer.read(4 * MAX_LENGTH + 4).decode("utf-8-sig", "replace").strip()

@@ -3,7 +3,7 @@
 from enum import Enum, auto
 from typing import NamedTuple
 
-from gdcli.core.space import Point
+from gdcli.problem.space import Point
 
 
 class Kind(Enum):

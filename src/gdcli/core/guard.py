@@ -8,7 +8,7 @@ from gdcli.core.inspection import inspect
 from gdcli.core.objective import Objective, Sample
 from gdcli.core.plan import Plan
 from gdcli.core.rays import floorless_direction
-from gdcli.core.space import EPSILON, Point, dot, each, largest, length, listed
+from gdcli.problem.space import EPSILON, Point, dot, each, largest, length, listed
 
 _MEMORY = 4096  # steps remembered, which is the longest cycle that can be seen
 _FAR = 1e3  # times the starting scale

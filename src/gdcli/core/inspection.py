@@ -13,7 +13,7 @@ from gdcli.core.objective import Objective
 from gdcli.core.probing import Probe
 from gdcli.core.rays import is_pole, nears_pole
 from gdcli.core.site import Site
-from gdcli.core.space import EPSILON, Point, dot, largest, listed
+from gdcli.problem.space import EPSILON, Point, dot, largest, listed
 
 _LATEST: WeakKeyDictionary[Objective, tuple[list[float], Finding]] = WeakKeyDictionary()
 

@@ -4,7 +4,7 @@ import math
 from functools import cache
 
 from gdcli.core.objective import Objective, Sample
-from gdcli.core.space import Point, dot, each, largest
+from gdcli.problem.space import Point, dot, each, largest
 
 _MAX_TRIALS = 80
 _MAX_GROWTH = 1e6

@@ -2,14 +2,14 @@
 
 from math import inf
 
-from gdcli.core.errors import InputError
 from gdcli.core.guard import Ending, Guard
 from gdcli.core.objective import Objective, Sample
 from gdcli.core.plan import Plan
 from gdcli.core.result import Result
-from gdcli.core.space import Point, length, quietly
 from gdcli.core.trace import Observer, Trace, rate_for_users
 from gdcli.core.verdict import Run, judge
+from gdcli.problem.errors import InputError
+from gdcli.problem.space import Point, length, quietly
 
 SILENT = Observer()
 

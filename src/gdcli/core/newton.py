@@ -5,7 +5,7 @@ from itertools import islice
 
 from gdcli.core.line_search import line_search
 from gdcli.core.objective import MANY_VARIABLES, Objective, Sample, Steps
-from gdcli.core.space import Point, dot, each, largest
+from gdcli.problem.space import Point, dot, each, largest
 
 
 def newton(objective: Objective, here: Sample) -> Steps:

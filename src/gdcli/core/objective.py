@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
-from gdcli.core.errors import listing
+lazy import numpy as np
+
 from gdcli.core.quadratic import Quadratic, decompose
-from gdcli.core.space import EPSILON, Box, Point, each, is_finite, listed, point
+from gdcli.problem.errors import listing
+from gdcli.problem.space import EPSILON, Box, Point, each, is_finite, listed, point
 
 MANY_VARIABLES = 100  # beyond this, a Newton step costs more than it saves
 
@@ -18,8 +20,8 @@ class Sample(NamedTuple):
 
 
 # What a method yields: the new point, its value, its gradient, and the rate that led there.
-Step: TypeAlias = tuple[Point, float, Point, Point]
-Steps: TypeAlias = Iterator[Step]
+type Step = tuple[Point, float, Point, Point]
+type Steps = Iterator[Step]
 
 
 class Objective:
@@ -65,16 +67,14 @@ class Objective:
             return math.nan, math.nan
         if isinstance(hessian, float):
             return hessian, hessian
-        import numpy as np
-
         eigenvalues = np.linalg.eigvalsh(hessian)
         return float(eigenvalues[0]), float(eigenvalues[-1])
 
-    def sketch(self) -> "Objective":
+    def sketch(self) -> Objective:
         """Much the same function, but cheaper, if there is such a one."""
         return self
 
-    def smoothed(self, x: Point, width: float) -> "Objective":
+    def smoothed(self, x: Point, width: float) -> Objective:
         """The same with its kinks rounded, over a fraction `width` of the variables' sizes."""
         raise NotImplementedError
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from gdcli.core.objective import Objective, Sample, Steps
-from gdcli.core.space import Point
+from gdcli.problem.space import Point
 
 MAX_ITER = 100_000
 

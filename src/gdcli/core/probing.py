@@ -8,7 +8,7 @@ from gdcli.core.finding import Finding, Kind
 from gdcli.core.newton import follow_kinks
 from gdcli.core.rays import Course, floorless_direction, follow
 from gdcli.core.site import Site
-from gdcli.core.space import Point, axis, dot, each, is_finite, largest, like, listed
+from gdcli.problem.space import Point, axis, dot, each, is_finite, largest, like, listed
 
 _WEAK = 1e-7  # a scaled curvature below this may be a valley's floor
 _PROBING = 3_000_000  # the most to spend on probing a fit, in the units of an objective's cost

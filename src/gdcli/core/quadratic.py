@@ -3,7 +3,9 @@
 import math
 from typing import Any, NamedTuple
 
-from gdcli.core.space import Point, dot, each, largest, length, listed
+lazy import numpy as np
+
+from gdcli.problem.space import Point, dot, each, largest, length, listed
 
 
 class Quadratic(NamedTuple):
@@ -59,8 +61,6 @@ def decompose(hessian: Any, gradient: Point, size: Point, held: Point) -> Quadra
         unit = abs(hessian) ** -0.5 if hessian else size
         return Quadratic(unit, unit * gradient, math.copysign(bool(hessian), hessian), 0.0)
 
-    import numpy as np
-
     free = np.flatnonzero(~held)
     hessian, gradient = hessian[np.ix_(free, free)], gradient[free]
     if not (np.isfinite(hessian).all() and np.isfinite(gradient).all()):
@@ -81,8 +81,6 @@ def decompose(hessian: Any, gradient: Point, size: Point, held: Point) -> Quadra
 
 def _balance(hessian: Any, gradient: Point, size: Point) -> Point:
     """Units in which each row's largest entry is near 1 (Ruiz's equilibration)."""
-    import numpy as np
-
     magnitudes = abs(hessian)
     units = np.diagonal(magnitudes) ** -0.5
     if (magnitudes * units * units[:, None]).max(initial=0) < 2:

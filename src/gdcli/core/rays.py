@@ -6,7 +6,7 @@ from enum import Enum, auto
 from itertools import pairwise
 
 from gdcli.core.objective import Objective
-from gdcli.core.space import Point, each, largest, listed
+from gdcli.problem.space import Point, each, largest, listed
 
 
 class Course(Enum):

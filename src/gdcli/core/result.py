@@ -48,7 +48,7 @@ class Result(Record):
     start: dict[str, float]
     advice: dict[str, Any] | None = None
     trace: list[dict[str, Any]]
-    runs: "list[Result] | None" = optional()
+    runs: list[Result] | None = optional()
     minima: list[dict[str, Any]] | None = optional()
     pace: str | None = optional()  # in a sweep: slow, fastest, overshooting or divergent
     objective: Any = private()

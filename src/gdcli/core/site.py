@@ -5,7 +5,7 @@ import math
 from gdcli.core.finding import Finding, Kind
 from gdcli.core.objective import Objective
 from gdcli.core.quadratic import Quadratic
-from gdcli.core.space import EPSILON, Point, dot, each, largest, listed
+from gdcli.problem.space import EPSILON, Point, dot, each, largest, listed
 
 TOLERANCE = 1e-11  # a point this near a minimum, relative to each coordinate, is at it
 

@@ -2,13 +2,13 @@
 
 from collections import deque
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from gdcli.core.objective import Objective
-from gdcli.core.space import Point
+from gdcli.problem.space import Point
 
 # Cycle, rate, step length, the point after the step, its value, and the point before it.
-RawRow: TypeAlias = tuple[int, Point, float, Point, float, Point]
+type RawRow = tuple[int, Point, float, Point, float, Point]
 
 _FIRST, _LAST = 5, 20
 

@@ -3,15 +3,15 @@
 import math
 from typing import NamedTuple
 
-from gdcli.core.errors import listing
 from gdcli.core.finding import Finding, Kind
 from gdcli.core.guard import Ending, Guard
 from gdcli.core.inspection import inspect
 from gdcli.core.objective import Objective
 from gdcli.core.plan import Plan
 from gdcli.core.rays import floorless_direction
-from gdcli.core.space import Point, length, listed
 from gdcli.core.trace import RawRow
+from gdcli.problem.errors import listing
+from gdcli.problem.space import Point, length, listed
 
 _DOWN = {"minimum": "minimum", "maximum": "maximum", "falls": "falls", "floor": "floor"}
 _UP = {"minimum": "maximum", "maximum": "minimum", "falls": "rises", "floor": "ceiling"}

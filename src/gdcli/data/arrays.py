@@ -4,11 +4,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+lazy import pyarrow as pa
+lazy from pyarrow.parquet import ParquetFile
 
-from gdcli.core.errors import InputError
 from gdcli.data.cells import CellError, is_missing, is_value, tidy, to_column
 from gdcli.data.content import Content
 from gdcli.data.table import Column, Spelling, Table
+from gdcli.problem.errors import InputError
+lazy from gdcli.data.bulk import to_floats
 
 
 class ArrayTable(Table):
@@ -31,7 +34,7 @@ class ArrayTable(Table):
         column = self._columns[name]
         if column.dtype.kind in "fiub":
             for row in np.flatnonzero(np.isinf(column))[:1]:
-                raise self.refuse(row, name, f"{column[row]} is not a finite number.")
+                raise self.refuse(int(row), name, f"{column[row]} is not a finite number.")
             return Column(np.ascontiguousarray(column, dtype=float))
         if column.dtype.kind == "M" and not np.isnat(column).all():
             origin = np.nanmin(column).astype("datetime64[us]")
@@ -56,11 +59,6 @@ def _is_numeric(column: np.ndarray) -> bool:
 
 
 def read_parquet(content: Content, spelling: Spelling) -> ArrayTable:
-    import pyarrow as pa
-    from pyarrow.parquet import ParquetFile
-
-    from gdcli.data.bulk import to_floats
-
     def to_array(column: Any) -> np.ndarray:
         plain = column.type in (pa.float64(), pa.float32(), pa.int64(), pa.int32())
         return to_floats(column) if plain else column.to_numpy()

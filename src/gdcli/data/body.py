@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from gdcli.core.errors import InputError, listing, quoted
 from gdcli.data.layout import Layout
 from gdcli.data.rows import SPACES, Row, kind, lines_of, split
 from gdcli.data.table import Table
 from gdcli.data.totals import REMEDY, is_summary, is_total
+from gdcli.problem.errors import InputError, listing, quoted
 
 
 def data_rows(text: str, layout: Layout, table: Table) -> Iterator[Row]:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 from pyarrow import csv
+lazy from pyarrow import compute
 
 from gdcli.data.cells import DATE, MISSING
 from gdcli.data.content import Content
@@ -90,8 +91,6 @@ def _type(layout: Layout, index: int) -> Any:
 
 
 def _has_odd_label(column: pa.ChunkedArray) -> bool:
-    from pyarrow import compute
-
     odd = compute.match_substring_regex(column, rf"{TOTAL}|\n|^\s*(#|%|//)", ignore_case=True)
     return compute.any(odd).as_py() or bool(
         is_summary(column[-1].as_buffer().to_pybytes().decode("latin-1"))

@@ -9,8 +9,9 @@ from itertools import islice
 
 import numpy as np
 
-from gdcli.core.errors import quoted
 from gdcli.data.table import Column, Spelling
+from gdcli.problem.errors import quoted
+lazy from gdcli.data.dates import to_days
 
 MISSING = frozenset(("", "na", "n/a", "#n/a", "nan", "-nan", "null", "none", "<na>", "nat", "-"))
 
@@ -94,8 +95,6 @@ def to_column(cells: Sequence[str], spelling: Spelling, file_marks: set[str]) ->
     present = {row: c for row, c in enumerate(map(tidy, cells)) if not is_missing(c)}
     values = np.full(len(cells), np.nan)
     if present and DATE.fullmatch(next(iter(present.values()))):
-        from gdcli.data.dates import to_days
-
         values[list(present)], origin = to_days(present, spelling.dates)
         return Column(values, origin)
     if unit := shared_unit(cells):

@@ -6,8 +6,13 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, Any
+lazy import gzip
+lazy import zlib
 
-from gdcli.core.errors import InputError
+lazy import pyarrow as pa
+lazy from charset_normalizer import from_bytes
+
+from gdcli.problem.errors import InputError
 
 MAX_BYTES = 2_000_000_000
 HEAD = 1 << 17  # bytes that a file is judged by
@@ -44,25 +49,18 @@ class Content:
             return stream.read(size)
 
     def for_arrow(self) -> Any:
-        import pyarrow as pa
-
         return pa.OSFile(self.path) if self.held is None else pa.BufferReader(self.held)
 
     def _unpacked(self) -> bytes:
-        import gzip
-        import zlib
-
         with self.open() as stream:
             try:
                 return _limited(gzip.GzipFile(fileobj=stream))
-            except (OSError, EOFError, zlib.error):
+            except OSError, EOFError, zlib.error:
                 raise InputError(f"{self.path} is a damaged gzip file.") from None
 
 
 def decode(content: bytes) -> str:
     """In the first encoding that fits. The likeliest-looking one can garble valid UTF-8."""
-    from charset_normalizer import from_bytes
-
     encodings = ["utf_8", "utf_16", "cp1252", "latin_1"]
     fits = from_bytes(content, cp_isolation=encodings, threshold=1e9, preemptive_behaviour=False)
     return str(min(fits, key=lambda fit: encodings.index(fit.encoding), default=""))

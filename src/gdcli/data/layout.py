@@ -7,9 +7,9 @@ from contextlib import suppress
 from itertools import islice, takewhile
 from typing import NamedTuple
 
-from gdcli.core.errors import InputError
 from gdcli.data.rows import COMMENT, SPACES, Row, kind, split
 from gdcli.data.table import folded
+from gdcli.problem.errors import InputError
 
 _SEPARATORS = ("\t", ";", "|", ",", SPACES)  # the first wins a tie
 _GLANCE = 200  # lines, which are enough unless much comes before the table

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from gdcli.core.errors import InputError
 from gdcli.data.cells import is_missing, is_value, tidy
+from gdcli.problem.errors import InputError
 
 SPACES = " "
 _OUT_OF_RANGE = re.compile(r"[<>] ?\w.*|ovld|overload|overflow|#[A-Z/0]+[!?]", re.IGNORECASE)

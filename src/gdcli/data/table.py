@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gdcli.core.errors import InputError, quoted
+from gdcli.problem.errors import InputError, quoted
 
 
 class Spelling(NamedTuple):

@@ -12,6 +12,7 @@ from gdcli.data.content import Content, decode
 from gdcli.data.layout import find_layout
 from gdcli.data.rows import Row, kind, lines_of
 from gdcli.data.table import Column, Spelling, Table
+lazy from gdcli.data.bulk import read_plain
 
 _BULK = 1 << 20  # bytes past which loading Arrow's reader pays
 
@@ -97,8 +98,6 @@ class TextTable(Table):
         return data_rows(self._text, self.layout, self)
 
     def _read_bulk(self, indexes: list[int]) -> list[Column] | None:
-        from gdcli.data.bulk import read_plain
-
         if len(self._marks) > 1 or len(self.layout.header or self.names) != self.layout.width:
             return None
         return read_plain(self._content, self.layout, indexes, self._mark)

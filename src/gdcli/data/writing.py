@@ -7,8 +7,8 @@ from contextlib import contextmanager, suppress
 from itertools import count
 from typing import IO, Any
 
-from gdcli.core.errors import InputError
 from gdcli.core.trace import Observer
+from gdcli.problem.errors import InputError
 
 
 def refuse_overlap(*paths: Any) -> None:

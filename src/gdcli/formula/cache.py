@@ -10,6 +10,8 @@ from functools import cache
 from importlib.util import find_spec
 from typing import Any
 
+lazy from platformdirs import user_cache_dir
+
 from gdcli import __version__
 
 MAX_BYTES = 64_000_000
@@ -36,8 +38,6 @@ def cached(key: str, build: Callable[[], Any]) -> Any:
 def _folder() -> str:
     if folder := os.environ.get("GDCLI_CACHE_DIR"):
         return folder
-    from platformdirs import user_cache_dir
-
     return user_cache_dir("gdcli", appauthor=False)
 
 

@@ -10,6 +10,7 @@ from functools import cache
 from gdcli.formula.cache import cached
 from gdcli.formula.graph import Graph
 from gdcli.formula.parser import expand
+lazy from gdcli.formula.symbolic import partial_derivatives
 
 # Derivatives that SymPy lacks, or gives in a form that overflows or cancels to nothing.
 _STABLE_RULES = {
@@ -33,8 +34,6 @@ def rules(operation: str) -> list[str]:
     """An operation's derivative by each of its arguments, as formulas in a, b and c."""
 
     def derive() -> list[str]:
-        from gdcli.formula.symbolic import partial_derivatives
-
         return partial_derivatives(operation)
 
     return _STABLE_RULES.get(operation) or cached(f"rules {operation}", derive)

@@ -6,7 +6,8 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
-from gdcli.core.errors import InputError
+lazy import numpy as np
+
 from gdcli.formula import calculus
 from gdcli.formula.cache import cached
 from gdcli.formula.codegen import generate
@@ -14,6 +15,8 @@ from gdcli.formula.graph import Graph, compute
 from gdcli.formula.operations import KINKS, ON_FLOATS, on_arrays
 from gdcli.formula.parser import Parser
 from gdcli.formula.tokens import tokenize
+from gdcli.problem.errors import InputError
+lazy from gdcli.formula.symbolic import written_gradient
 
 MAX_VARIABLES = 5_000
 
@@ -37,9 +40,7 @@ class Function:
         """On floats, with inf or NaN in just those outputs that fail."""
         try:
             return self.on_floats(*values)
-        except (ArithmeticError, ValueError):
-            import numpy as np
-
+        except ArithmeticError, ValueError:
             with np.errstate(all="ignore"):
                 outputs = self.on_arrays(*map(np.float64, values))
             return tuple(output if np.ndim(output) else float(output) for output in outputs)
@@ -104,7 +105,7 @@ class Formula:
         return self._compile("kinks", lambda: [gap(node) for node in self.kinks])
 
     @cached_property
-    def smoothed(self) -> "Formula":
+    def smoothed(self) -> Formula:
         """The same with each kink rounded over a width, given after the other inputs."""
         graph, widths = self.graph, {node: f" w{node}" for node in self.kinks}
         copies: dict[int, int] = {}
@@ -123,8 +124,6 @@ class Formula:
 
     def written_gradient(self) -> dict[str, str | None]:
         def write() -> list[str | None]:
-            from gdcli.formula.symbolic import written_gradient
-
             return written_gradient(self.graph, self.root, self.variables)
 
         return dict(zip(self.variables, cached(f"written {self._key}", write), strict=True))
@@ -147,8 +146,6 @@ class Formula:
 
     def underflows(self, *inputs: Any) -> bool:
         """Whether a step of the gradient is too small or too large for a float."""
-        import numpy as np
-
         try:
             with np.errstate(all="ignore", under="raise", over="raise"):
                 self.gradient.on_arrays(*map(np.asarray, inputs))
@@ -156,7 +153,7 @@ class Formula:
             return True
         return False
 
-    def negated(self) -> "Formula":
+    def negated(self) -> Formula:
         return Formula(self.graph, self.graph.apply("neg", self.root), self.variables, self.others)
 
     def _derive(self, derivative: Callable[..., Any], *arguments: Any) -> Any:

@@ -92,7 +92,7 @@ class Graph:
                 found.add(position)
         return found
 
-    def insert_copy(self, source: "Graph", root: int, names: Mapping[str, int]) -> int:
+    def insert_copy(self, source: Graph, root: int, names: Mapping[str, int]) -> int:
         """Copy an expression from another graph, with nodes of this one in place of `names`."""
         copies: dict[int, int] = {}
         for position in source.below(root):
@@ -118,5 +118,5 @@ def compute(operation: str, values: list) -> float:
         return ON_FLOATS[operation](*values)
     except OverflowError:
         return math.inf
-    except (ValueError, ZeroDivisionError):
+    except ValueError, ZeroDivisionError:
         return math.nan

@@ -4,6 +4,8 @@ import math
 from functools import cache
 from typing import Any
 
+lazy import numpy as np
+
 # Python source for each operator. A function is called by its own name.
 OPERATORS = {"add": "{}+{}", "sub": "{}-{}", "mul": "{}*{}", "div": "{}/{}", "neg": "-{}"}
 
@@ -68,8 +70,6 @@ ON_FLOATS: dict[str, Any] = {
 @cache
 def on_arrays() -> dict[str, Any]:
     """The same functions for NumPy, where a failure gives inf or NaN instead of raising."""
-    import numpy as np
-
     scalar_only = ("erf", "erfc", "softmax")
     return {
         **{name: getattr(np, name) for name in (*STANDARD, "abs", "sign")},

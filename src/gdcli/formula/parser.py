@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
-from gdcli.core.errors import InputError, nearest, quoted
 from gdcli.formula.graph import Graph
 from gdcli.formula.operations import ALIASES, BINARY, DEFINED, FUNCTIONS
 from gdcli.formula.tokens import Token, refusal, tokenize
+from gdcli.problem.errors import InputError, nearest, quoted
 
 MAX_NESTING = 1_000
 

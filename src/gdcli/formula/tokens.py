@@ -5,7 +5,7 @@ import re
 from typing import NamedTuple
 from unicodedata import normalize
 
-from gdcli.core.errors import InputError, quoted
+from gdcli.problem.errors import InputError, quoted
 
 MAX_LENGTH = 500_000
 

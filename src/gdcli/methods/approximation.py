@@ -7,10 +7,10 @@ and c/(k+1)^0.101 for the probe, and report the average of their later iterates.
 import math
 
 from gdcli.core.objective import Objective, Sample, Steps
-from gdcli.core.space import Point, dot, each, is_finite, largest
 from gdcli.methods.calibration import Calibration
 from gdcli.methods.estimators import Estimator
 from gdcli.objectives.measured import Gauge
+from gdcli.problem.space import Point, dot, each, is_finite, largest
 
 STEP_DECAY, PROBE_DECAY = 0.602, 0.101
 _DRIFT = 3.2  # standard deviations

@@ -4,12 +4,15 @@ import math
 from collections.abc import Callable
 from itertools import islice
 
+lazy import numpy as np
+
 from gdcli.core.finding import Kind
 from gdcli.core.inspection import inspect
 from gdcli.core.newton import follow_kinks, newton
 from gdcli.core.objective import MANY_VARIABLES, Objective, Sample, Steps
-from gdcli.core.space import largest
 from gdcli.methods.searching import lbfgs
+from gdcli.problem.space import largest
+lazy from gdcli.methods.least_squares import choose_for_data
 
 _MAX_ESCAPES = 200
 _CREEP = 2_000  # Newton steps; past this it is creeping along a valley that has no end
@@ -49,8 +52,6 @@ def smoothing(objective: Objective, here: Sample) -> Steps:
 
 def scaled_lbfgs(objective: Objective, here: Sample) -> Steps:
     """L-BFGS in the units of the curvature, with Newton's method for the last digits."""
-    import numpy as np
-
     idle, patience = 0, _ROUND
     while idle < 10:
         diagonal = abs(np.diagonal(objective.hessian(here.x)))
@@ -77,8 +78,6 @@ def scaled_lbfgs(objective: Objective, here: Sample) -> Steps:
 def choose(objective: Objective) -> tuple[str, Method]:
     """The method that suits an objective, and its name."""
     if objective.has_data:
-        from gdcli.methods.least_squares import choose_for_data
-
         name, method = choose_for_data(objective)
         return name, persistent(method)
     if objective.has_kinks:

@@ -3,10 +3,10 @@
 import math
 from typing import NamedTuple
 
-from gdcli.core.errors import InputError
 from gdcli.core.objective import Objective
-from gdcli.core.space import Point, axis, each, like, listed
 from gdcli.objectives.measured import Gauge
+from gdcli.problem.errors import InputError
+from gdcli.problem.space import Point, axis, each, like, listed
 
 _SHARE = 0.3  # of the budget, at most
 

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from gdcli.core.objective import Objective
-from gdcli.core.space import Point, axis, dot, each, like
 from gdcli.objectives.measured import Gauge
+from gdcli.problem.space import Point, axis, dot, each, like
 
 # Given a centre, each variable's probe width and the part of the gradient that is known already:
 # the gradient, and the value there if it was measured.

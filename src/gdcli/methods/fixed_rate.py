@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from gdcli.core.objective import Objective, Sample, Steps
-from gdcli.core.space import Point, axis
+from gdcli.problem.space import Point, axis
 
 
 def gd(objective: Objective, start: Sample, rates: Iterable[Point]) -> Steps:

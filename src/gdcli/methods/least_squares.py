@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from gdcli.core.objective import Sample, Steps
-from gdcli.core.space import largest, length
 from gdcli.objectives.least_squares import LeastSquares
+from gdcli.problem.space import largest, length
 
 _EFFORT = 2_000_000  # what auto spends on one descent, in the units of an objective's cost
 _MOST_STEPS = 3_000  # past this it is creeping along a valley that has no end

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gdcli.core.objective import Objective, Sample, Steps
-from gdcli.core.space import Box, Point
 from gdcli.methods.table import Method
 from gdcli.objectives.least_squares import LeastSquares
 from gdcli.objectives.linearization import resolved
+from gdcli.problem.space import Box, Point
 
 _STAGES = 16  # in the first half of a run that has no rate
 
@@ -22,7 +22,7 @@ class Batching(NamedTuple):
     steps: int  # in an epoch
 
     @classmethod
-    def for_rows(cls, rows: int, size: int | None, epochs: int | None) -> "Batching":
+    def for_rows(cls, rows: int, size: int | None, epochs: int | None) -> Batching:
         """By default, batches as large as still leave some thousands of steps."""
         size = min(size or min(max(rows // 200, 8), 1024), rows)
         steps = math.ceil(rows / size)

@@ -5,10 +5,10 @@ import statistics
 from itertools import count
 
 from gdcli.core.objective import Objective, Sample, Steps
-from gdcli.core.space import Box
 from gdcli.methods.approximation import STEP_DECAY
 from gdcli.methods.calibration import finite
 from gdcli.objectives.measured import Gauge
+from gdcli.problem.space import Box
 
 
 def robbins_monro(objective: Objective, start: Sample, gauge: Gauge) -> Steps:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from itertools import count, repeat
 
-from gdcli.core.space import Point
+from gdcli.problem.space import Point
 
 DEFAULT_DECAY = 0.01
 

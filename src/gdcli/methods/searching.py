@@ -4,7 +4,7 @@ from collections import deque
 
 from gdcli.core.line_search import line_search
 from gdcli.core.objective import Objective, Sample, Steps
-from gdcli.core.space import EPSILON, Point, dot, largest
+from gdcli.problem.space import EPSILON, Point, dot, largest
 
 _FIRST_STEP = 0.38  # of the point's size; a round share would often land on 0 exactly
 

@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any
 
+lazy import numpy as np
+
 from gdcli.core.objective import Objective
-from gdcli.core.space import EPSILON, Point, listed
+from gdcli.problem.space import EPSILON, Point, listed
 
 START_WEIGHT = 10.0
 
@@ -51,8 +53,6 @@ class ExampleObjective(Objective):
     def hessian(self, x: Point) -> Any:
         if len(self.names) == 1:
             return self.inputs[0] * self.inputs[0]
-        import numpy as np
-
         return np.kron(np.eye(len(self.targets)), np.outer(self.inputs, self.inputs))
 
     def rounding(self, x: Point) -> float:

@@ -5,10 +5,12 @@ import random
 from collections.abc import Sequence
 from typing import Any
 
+lazy import numpy as np
+
 from gdcli.core.objective import MANY_VARIABLES, Objective, Sample
 from gdcli.core.quadratic import Quadratic
-from gdcli.core.space import EPSILON, Point, each, largest, listed
 from gdcli.formula.compiled import Formula
+from gdcli.problem.space import EPSILON, Point, each, largest, listed
 
 _FEW = 16  # up to this many variables, floats give the Hessian faster than arrays do
 _COLUMNS = 500  # of a large Hessian at a time
@@ -31,7 +33,7 @@ class FormulaObjective(Objective):
         if self._fast:
             try:
                 return self._fast(x)
-            except (ArithmeticError, ValueError):
+            except ArithmeticError, ValueError:
                 pass
         value, *gradient = self._gradient(*self._inputs(x))
         return value, self.point(gradient)
@@ -42,8 +44,6 @@ class FormulaObjective(Objective):
 
     def evaluate_batch(self, points: Any) -> tuple[Any, Any]:
         """Values and gradients at many points, which are the columns of an array."""
-        import numpy as np
-
         self.evaluations += points.shape[1]
         table = np.empty((len(points) + 1, points.shape[1]))
         for row, output in zip(table, self._gradient.on_arrays(*points), strict=True):
@@ -57,8 +57,6 @@ class FormulaObjective(Objective):
         product, inputs, count = self.formula.hessian_product, self._inputs(x), len(self.names)
         if count == 1:
             return product(*inputs, 1.0)[0]
-        import numpy as np
-
         hessian = np.eye(count)
         if count <= _FEW:
             return np.array([product(*inputs, *direction) for direction in hessian.tolist()])

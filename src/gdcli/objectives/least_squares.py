@@ -11,15 +11,16 @@ import random
 from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
+lazy from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
 from gdcli.core.objective import Objective, Sample
 from gdcli.core.quadratic import Quadratic
-from gdcli.core.space import EPSILON, Point
 from gdcli.formula.calculus import linear_among
 from gdcli.formula.compiled import Formula
 from gdcli.objectives.linearization import RANK_TOLERANCE, Linearization, resolved, triangle_of
+from gdcli.problem.space import EPSILON, Point
 
 BLOCK = 8_192
 _FEW_PARAMETERS = 32  # up to here, JᵀJ costs little more than the gradient
@@ -55,7 +56,7 @@ class LeastSquares(Objective):
     def is_large(self) -> bool:
         return self.rows > 8 * BLOCK
 
-    def sketch(self) -> "LeastSquares":
+    def sketch(self) -> LeastSquares:
         return (
             self._remembered(("sketch",), lambda: self.subset(2 * BLOCK)) if self.is_large else self
         )
@@ -63,14 +64,14 @@ class LeastSquares(Objective):
     def point(self, values: Sequence[float]) -> Point:
         return np.array(values, dtype=float)
 
-    def subset(self, most: int, seed: int = 0, also: Any = ()) -> "LeastSquares":
+    def subset(self, most: int, seed: int = 0, also: Any = ()) -> LeastSquares:
         """The same on one random row from each stretch: every k-th row could alias a wave."""
         if self.rows <= most:
             return self
         rows = ((np.arange(most) + _jitter(most, seed)) * (self.rows / most)).astype(int)
         return self.on_rows(np.union1d(rows, also) if len(also) else rows)
 
-    def on_rows(self, rows: np.ndarray) -> "LeastSquares":
+    def on_rows(self, rows: np.ndarray) -> LeastSquares:
         return self._changed(
             rows=len(rows),
             inputs=[column[rows] for column in self.inputs],
@@ -78,10 +79,10 @@ class LeastSquares(Objective):
             weights=None if self.weights is None else self.weights[rows],
         )
 
-    def with_huber(self, threshold: float | None) -> "LeastSquares":
+    def with_huber(self, threshold: float | None) -> LeastSquares:
         return self if threshold == self.huber else self._changed(huber=threshold)
 
-    def with_observed(self, observed: np.ndarray) -> "LeastSquares":
+    def with_observed(self, observed: np.ndarray) -> LeastSquares:
         return self._changed(observed=observed)
 
     def weighted(self, values: Any, rows: Any = slice(None)) -> np.ndarray:
@@ -198,7 +199,7 @@ class LeastSquares(Objective):
     def _arguments(self, x: Point, rows: Any) -> list:
         return [*x, *self.fixed, *(c[rows].astype(x.dtype, copy=False) for c in self.inputs)]
 
-    def _changed(self, **changes: Any) -> "LeastSquares":
+    def _changed(self, **changes: Any) -> LeastSquares:
         other = copy.copy(self)
         vars(other).update(changes, _memo={})
         return other
@@ -277,6 +278,4 @@ def squares(values: np.ndarray) -> float:
 
 @cache
 def _pool() -> Any:
-    from concurrent.futures import ThreadPoolExecutor
-
     return ThreadPoolExecutor(min(os.cpu_count() or 1, 8))

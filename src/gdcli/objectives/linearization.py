@@ -15,14 +15,14 @@ class Linearization(NamedTuple):
     projected: np.ndarray
 
     @classmethod
-    def from_triangles(cls, parts: Sequence[np.ndarray], rows: int) -> "Linearization":
+    def from_triangles(cls, parts: Sequence[np.ndarray], rows: int) -> Linearization:
         """By QR, from the triangle of each block of [J r]."""
         size = parts[0].shape[1] - 1
         whole = triangle_of(np.vstack([*parts, np.zeros((size, size + 1))])) / rows**0.5
         return cls(whole[:size, :size], whole[:size, size])
 
     @classmethod
-    def from_products(cls, products: np.ndarray) -> "Linearization | None":
+    def from_products(cls, products: np.ndarray) -> Linearization | None:
         """By Cholesky, from [J r]ᵀ[J r]/rows, unless squaring has lost digits that count."""
         lengths = np.sqrt(np.diagonal(products)[:-1])
         scaled = products[:-1, :-1] / lengths / lengths[:, None]

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from gdcli.core.errors import InputError, listing
 from gdcli.data.table import Column, Table
 from gdcli.data.totals import REMEDY, row_of_sums
 from gdcli.objectives.least_squares import LeastSquares
 from gdcli.objectives.model import Model
+from gdcli.problem.errors import InputError, listing
 
 
 def load(
@@ -22,7 +22,7 @@ def load(
     def refuse_any(bad: np.ndarray, column: str, problem: str) -> None:
         for row in np.flatnonzero(bad)[:1]:
             raise table.refuse(
-                np.flatnonzero(~missing)[row], column, f"{values[column][row]:g} {problem}"
+                int(np.flatnonzero(~missing)[row]), column, f"{values[column][row]:g} {problem}"
             )
 
     rows, needed = len(missing) - dropped, len(model.prediction.variables)

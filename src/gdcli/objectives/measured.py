@@ -4,7 +4,7 @@ import random
 from collections.abc import Sequence
 
 from gdcli.core.objective import Objective
-from gdcli.core.space import Point, each
+from gdcli.problem.space import Point, each
 
 
 class Gauge:

@@ -3,12 +3,12 @@
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-from gdcli.core.errors import InputError, listing, nearest, quoted
 from gdcli.data.table import Table, folded
 from gdcli.formula.compiled import Formula
 from gdcli.formula.operations import ALIASES, DEFINED, FUNCTIONS
 from gdcli.formula.parser import Parser
 from gdcli.formula.tokens import Token, braced, tokenize
+from gdcli.problem.errors import InputError, listing, nearest, quoted
 
 MAX_PARAMETERS = 500
 

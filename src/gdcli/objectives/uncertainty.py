@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gdcli.core.space import Point
 from gdcli.formula.compiled import Formula
 from gdcli.objectives.least_squares import BLOCK, LeastSquares, squares
 from gdcli.objectives.linearization import resolved
+from gdcli.problem.space import Point
 
 
 class Uncertainty(NamedTuple):

@@ -3,9 +3,9 @@
 import math
 from typing import Any
 
-from gdcli.core.errors import listing
 from gdcli.output.page import Column, Page
 from gdcli.output.tables import brief
+from gdcli.problem.errors import listing
 
 _ERRORS = {
     "scaled": "Errors are scaled by the scatter of the residuals.",

@@ -3,13 +3,12 @@
 import re
 import sys
 from typing import Any
+lazy import json
 
 _CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 
 def print_json(value: dict[str, Any]) -> None:
-    import json
-
     sys.stdout.write(json.dumps(value, allow_nan=False) + "\n")
 
 

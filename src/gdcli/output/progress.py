@@ -6,6 +6,9 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
+lazy from rich import progress
+lazy from rich.console import Console
+
 _DELAY = 1.0
 
 
@@ -29,9 +32,6 @@ def progress_bar() -> Iterator[Callable[[int, int], None] | None]:
 
 
 def _bar() -> Any:
-    from rich import progress
-    from rich.console import Console
-
     return progress.Progress(
         progress.BarColumn(20),  # a full line would wrap at ^C, and be left behind
         progress.MofNCompleteColumn(),

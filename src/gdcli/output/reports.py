@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from gdcli.core.errors import listing
 from gdcli.core.result import Result
 from gdcli.output.page import Column, Page
 from gdcli.output.plain import shortened
@@ -19,6 +18,8 @@ from gdcli.output.tables import (
     summary_columns,
     with_gaps,
 )
+from gdcli.problem.errors import listing
+lazy from gdcli.output.fit_report import describe_model, describe_parameters
 
 _LONGEST_FORMULA = 400  # characters shown; a longer one has its gradient left to `derive`
 _COLOURS = {0: "bold green", 3: "bold red", 130: "bold yellow"}
@@ -67,8 +68,6 @@ def example_fit(result: Result, _: str) -> None:
 
 
 def data_fit(result: Any, _: str) -> None:
-    from gdcli.output.fit_report import describe_model, describe_parameters
-
     page = Page()
     for index, fit in enumerate(result.outputs or [result]):
         if index:

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from gdcli.core.errors import InputError
-from gdcli.core.space import Point
 from gdcli.objectives.least_squares import LeastSquares
+from gdcli.problem.errors import InputError
+from gdcli.problem.space import Point
 from gdcli.search.candidates import Candidates
 from gdcli.search.misfit import worst_stretch
 from gdcli.search.natural import natural

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from gdcli.core.space import Point
 from gdcli.objectives.least_squares import LeastSquares
+from gdcli.problem.space import Point
 
 _SIGNIFICANT = 5.5  # standard deviations, which noise rarely reaches in millions of rows
 _ROWS = 90

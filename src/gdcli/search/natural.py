@@ -5,8 +5,8 @@ from itertools import combinations
 
 import numpy as np
 
-from gdcli.core.space import Point
 from gdcli.objectives.least_squares import LeastSquares
+from gdcli.problem.space import Point
 from gdcli.search.candidates import Candidates
 from gdcli.search.projection import Projection
 

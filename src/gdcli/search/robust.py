@@ -4,9 +4,9 @@ from itertools import islice
 
 import numpy as np
 
-from gdcli.core.space import Point
 from gdcli.methods.least_squares import lm
 from gdcli.objectives.least_squares import LeastSquares
+from gdcli.problem.space import Point
 
 _HUBER = 1.345  # standard deviations: 95% as efficient as least squares where errors are normal
 _MAD = 0.6744897501960817  # the median absolute value of a standard normal

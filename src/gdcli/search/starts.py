@@ -5,7 +5,7 @@ import random
 from collections.abc import Iterator, Mapping
 
 from gdcli.core.objective import Objective
-from gdcli.core.space import Point, listed, quietly
+from gdcli.problem.space import Point, listed, quietly
 
 _ATTEMPTS = 3_000
 

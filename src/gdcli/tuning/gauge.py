@@ -7,8 +7,8 @@ from concurrent.futures import Executor, as_completed
 from decimal import Decimal
 
 from gdcli.core.objective import Objective
-from gdcli.core.space import Box, Point, like, listed
 from gdcli.objectives.measured import Gauge
+from gdcli.problem.space import Box, Point, like, listed
 from gdcli.tuning.journal import Journal
 from gdcli.tuning.parameters import Parameter
 from gdcli.tuning.program import Function, Outcome, Program
@@ -43,7 +43,7 @@ class Tuned(Objective):
         return super().shown(value) + self.target
 
     def each(self, function: Callable[[Parameter, float], float], x: Point) -> list[float]:
-        return list(map(function, self.parameters, listed(x)))
+        return list(map(function, self.parameters, listed(x), strict=True))
 
 
 class ProgramGauge(Gauge):

@@ -6,8 +6,9 @@ from collections import defaultdict, deque
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import IO, Any
+lazy import fcntl
 
-from gdcli.core.errors import InputError, listing
+from gdcli.problem.errors import InputError, listing
 from gdcli.tuning.program import Outcome, read_number
 
 FORMAT, FORMAT_VERSION = "gdcli journal", 1
@@ -50,7 +51,7 @@ class Journal:
                     entries.append((_key(entry["at"]), Outcome(error=str(entry["error"]))))
                 else:
                     entries.append((_key(entry["at"]), read_number(entry["output"])))
-            except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
+            except ValueError, TypeError, KeyError, AttributeError, RecursionError:
                 raise InputError(f"The journal {path} is damaged at line {number}.") from None
         for key, outcome in entries:
             self._stored[key].append(outcome)
@@ -62,8 +63,6 @@ def open_journal(path: str | os.PathLike[str] | None, run: dict[str, Any]) -> It
     if path is None:
         yield Journal()
         return
-    import fcntl
-
     try:
         with open(path, "a+b") as file:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -89,7 +88,7 @@ def _check_header(line: bytes, run: dict[str, Any], path: object) -> None:
         is_journal = header["format"] == FORMAT and line.endswith(b"\n")
         version = header["format_version"]
         changed = [key for key in run if header["run"][key] != run[key]]
-    except (ValueError, TypeError, KeyError, RecursionError):
+    except ValueError, TypeError, KeyError, RecursionError:
         is_journal = False
     if not is_journal:
         raise InputError(f"{path} is not a gdcli journal. It was left as it is.")

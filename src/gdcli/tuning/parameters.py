@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-from gdcli.core.errors import InputError
+from gdcli.problem.errors import InputError
 
 
 class Parameter(NamedTuple):

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from gdcli.core.objective import Objective
-from gdcli.core.space import EPSILON, Point, axis, each, largest, like, listed
 from gdcli.methods.searching import lbfgs
+from gdcli.problem.space import EPSILON, Point, axis, each, largest, like, listed
 from gdcli.tuning.gauge import ProgramGauge
 
 _PATIENCE = 6  # points in a row that are no better; a rough function gives little else

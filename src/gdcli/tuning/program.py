@@ -12,7 +12,7 @@ from decimal import Decimal
 from tempfile import TemporaryFile
 from typing import IO, NamedTuple
 
-from gdcli.core.errors import InputError, quoted
+from gdcli.problem.errors import InputError, quoted
 
 _PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 _NUMBER = re.compile(r"(?:[^:=]*[:=])?\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,4})?)", re.ASCII)

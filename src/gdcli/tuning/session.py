@@ -11,12 +11,12 @@ from gdcli.core.loop import descend
 from gdcli.core.objective import Objective, Sample, Steps
 from gdcli.core.plan import Plan
 from gdcli.core.result import Result
-from gdcli.core.space import Point, each, like, listed
 from gdcli.core.trace import Observer
 from gdcli.methods.approximation import approximate
 from gdcli.methods.calibration import calibrate, finite, repeats_for
 from gdcli.methods.root_finding import robbins_monro
 from gdcli.methods.table import METHODS
+from gdcli.problem.space import Point, each, like, listed
 from gdcli.tuning.gauge import KeepsFailing, ProgramGauge
 from gdcli.tuning.polish import polish
 
@@ -87,7 +87,9 @@ class Session:
         while not values:
             if gauge.remaining < 1:
                 raise KeepsFailing
-            x = gauge.snapped(like(guess, list(map(known.get, objective.names, listed(guess)))))
+            x = gauge.snapped(
+                like(guess, list(map(known.get, objective.names, listed(guess), strict=True)))
+            )
             self.start = self.end = Measured(x, [])
             values, guess = finite(gauge.measure([x])), self._random_point()
         values += finite(gauge.measure([x] * 2))

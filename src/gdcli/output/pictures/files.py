@@ -6,10 +6,14 @@ import warnings
 from typing import IO, Any
 
 import numpy as np
+lazy import matplotlib.figure
+lazy import matplotlib.style
+lazy from matplotlib.backends.backend_agg import FigureCanvasAgg
+lazy from PIL import Image
 
-from gdcli.core.errors import InputError
 from gdcli.output.pictures.figure import COLOURS, NEUTRAL, Figure, Layer, Panel, Shape
 from gdcli.output.plain import printable
+from gdcli.problem.errors import InputError
 
 FORMATS = ("png", "svg", "pdf", "gif")
 _MARKERS = "os^Dv<"  # so that runs can be told apart without colour
@@ -41,9 +45,6 @@ def format_of(path: str) -> str:
 
 def save(figure: Figure, file: IO[bytes], kind: str) -> None:
     logging.getLogger("matplotlib").setLevel(logging.ERROR)  # notices about its font cache
-    import matplotlib.figure
-    import matplotlib.style
-
     with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings(action="ignore"):
         height = 5.4 if len(figure.panels) == 1 else 4.2 + 1.1 * len(figure.panels)
         sheet = matplotlib.figure.Figure(
@@ -136,9 +137,6 @@ def _draw(axes: Any, layer: Layer, panel: Panel) -> Any:
 
 def _animate(sheet: Any, moving: list[tuple[Layer, Any]], file: IO[bytes]) -> None:
     """The first steps one by one, then ever more at a time, over a background drawn once."""
-    from matplotlib.backends.backend_agg import FigureCanvasAgg
-    from PIL import Image
-
     canvas = FigureCanvasAgg(sheet)
     for _, line in moving:
         line.set_visible(False)

@@ -35,7 +35,7 @@ def _curve(fit: Any, part: LeastSquares, target: str, label: str) -> Panel:
     (places,), name = part.inputs, part.formula.others[-1]
     low, high = places.min(), places.max()
     log_x = low > 0 and high > 300 * low and np.median(places) < high / 20
-    x = (np.geomspace if log_x else np.linspace)(low, high, _SAMPLES)
+    x = np.geomspace(low, high, _SAMPLES) if log_x else np.linspace(low, high, _SAMPLES)
     values = np.array([*fit.solution.values(), *part.fixed])
     root, loose = (
         np.array(list(m.values())) for m in (fit.covariance_root, fit.undetermined_directions)

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from gdcli.core.result import Result
-from gdcli.core.space import EPSILON
 from gdcli.output.pictures.figure import Layer, Panel, Shape, framed
 from gdcli.output.pictures.tracks import tracks
+from gdcli.problem.space import EPSILON
 
 _PACES = {"fastest": 2, "slow": 1, "overshooting": 4, "divergent": 0}  # each one's series
 

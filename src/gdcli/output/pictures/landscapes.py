@@ -6,10 +6,10 @@ import numpy as np
 
 from gdcli.core.objective import Objective
 from gdcli.core.result import Result
-from gdcli.core.space import listed
 from gdcli.output.pictures.figure import Layer, Panel, Range, Shape, extent, without_poles
 from gdcli.output.pictures.tracks import Track, tracks
 from gdcli.output.tables import brief
+from gdcli.problem.space import listed
 
 _SAMPLES, _GRID, _LEVELS = 801, 161, 14
 _ASPECT = 1.7  # of a contour map

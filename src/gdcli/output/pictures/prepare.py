@@ -8,6 +8,7 @@ from gdcli.output.pictures import histories, landscapes
 from gdcli.output.pictures.figure import Figure
 from gdcli.output.plain import printable, shortened
 from gdcli.output.tables import brief, run_name
+lazy from gdcli.output.pictures.fits import fit_panels
 
 
 def prepare(result: Any, report: str, title: str) -> Figure:
@@ -29,8 +30,6 @@ def prepare(result: Any, report: str, title: str) -> Figure:
         elif report == "tuning":
             panels = histories.tuning(result)
         elif report == "data_fit":
-            from gdcli.output.pictures.fits import fit_panels
-
             panels = fit_panels(result)
             panels += histories.descent(result, value_name)[:1] if result.runs else []
         elif len(result.solution) == 1:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from plotille import Canvas
 from rich.text import Text
+lazy from contourpy import contour_generator
 
 from gdcli.output.page import Page
 from gdcli.output.pictures.figure import COLOURS, NEUTRAL, Figure, Layer, Panel, Range, Shape
@@ -82,8 +83,6 @@ def _lines(panel: Panel, width: int, height: int, plain: bool) -> list[Text]:
 
 def _strokes(layer: Layer) -> Iterator[tuple[Any, Any]]:
     if layer.shape is Shape.CONTOURS:
-        from contourpy import contour_generator
-
         contours: Any = contour_generator(
             layer.x[::2], layer.y[::2], layer.heights[::2, ::2], line_type="Separate"
         )

@@ -4,9 +4,11 @@ import math
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
-Point: TypeAlias = Any
+lazy import numpy as np
+
+type Point = Any
 
 EPSILON = sys.float_info.epsilon
 
@@ -14,8 +16,6 @@ EPSILON = sys.float_info.epsilon
 def point(values: Sequence[float]) -> Point:
     if len(values) == 1:
         return float(values[0])
-    import numpy as np
-
     return np.array(values, dtype=float)
 
 
@@ -27,9 +27,7 @@ def each(function: Callable[..., float], x: Point, *others: Point) -> Point:
     """Apply a function of floats to each coordinate."""
     if isinstance(x, float):
         return float(function(x, *others))
-    import numpy as np
-
-    return np.array(list(map(function, x.tolist(), *map(listed, others))), dtype=float)
+    return np.array(list(map(function, x.tolist(), *map(listed, others), strict=True)), dtype=float)
 
 
 def like(x: Point, values: Sequence[float]) -> Point:
@@ -61,8 +59,6 @@ def quietly(x: Point) -> AbstractContextManager:
     """Trial points overflow as a matter of course, which NumPy would warn of."""
     if isinstance(x, float):
         return nullcontext()
-    import numpy as np
-
     return np.errstate(all="ignore")
 
 

@@ -1,6 +1,7 @@
 """The one error that users see."""
 
 from collections.abc import Iterable
+lazy from difflib import get_close_matches
 
 
 class InputError(ValueError):
@@ -9,8 +10,6 @@ class InputError(ValueError):
 
 def nearest(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str | None:
     """The choice that `word` is most likely a misspelling of."""
-    from difflib import get_close_matches
-
     folded = {choice.casefold(): choice for choice in choices}
     matches = get_close_matches(word.casefold()[:100], folded, n=1, cutoff=cutoff)
     return folded[matches[0]] if matches else None
