@@ -7,7 +7,11 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import Any, NamedTuple
 
 lazy import numpy as np
+lazy from numpy.typing import NDArray
 
+type Array = NDArray[np.float64]
+type Flags = NDArray[np.bool_]
+type Indexes = NDArray[np.intp]
 type Point = Any
 
 EPSILON = sys.float_info.epsilon
