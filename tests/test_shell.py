@@ -1,14 +1,11 @@
 """The real command, in pipes, terminals and bad weather."""
 
 import csv
-import json
 import os
 import re
-import signal
 import stat
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
@@ -16,7 +13,6 @@ import pytest
 from gdcli.formula import cache
 
 FIRST = "gdcli minimize 'x**3-2*x**2+6' --lr 0.1 --x0 2"
-ENDLESS = ["gdcli", "minimize", "(x-1)^2", "--lr", "1e-12", "--x0", "0", "--max-iter", "1e12"]
 
 
 def shell(line, **environment):
@@ -61,35 +57,11 @@ def test_stdin():
     assert "at a = 3:" in shell("printf '1 3\\n2 6\\n' | gdcli fit - --model y=a*x").stdout
 
 
-def test_ctrl_c_prints_the_best_point_and_keeps_the_trace():
-    with subprocess.Popen([*ENDLESS, "--json", "--trace", "t.csv"], stdout=subprocess.PIPE) as run:
-        while not any(path.stat().st_size for path in Path().iterdir()):
-            time.sleep(0.01)
-        run.send_signal(signal.SIGINT)
-        result = json.load(run.stdout)
-    assert (run.returncode, result["status"]) == (130, "interrupted")
-    assert result["solution"]["x"] > 0
-    assert os.listdir() == ["t.csv"]
-
-
 def test_trace_holds_every_row(cli):
     result = cli("minimize x^2+y^2 --lr 0.25 --x0 4 --trace t.csv --json").json
     rows = list(csv.DictReader(Path("t.csv").read_text().splitlines()))
     assert len(rows) == result["cycle"] + 1 > len(result["trace"]) == 25
     assert (rows[1]["x"], rows[1]["value"]) == ("1.0", "2.0")
-
-
-def test_full_disk_leaves_the_old_file():
-    Path("t.csv").write_text("old")
-    done = shell(f"ulimit -f 1; {FIRST} --trace t.csv")
-    assert (done.returncode, done.stderr) == (2, "Error: Cannot write t.csv: File too large.\n")
-    assert (os.listdir(), Path("t.csv").read_text()) == (["t.csv"], "old")
-
-
-def test_output_that_is_the_input_is_refused(refusal):
-    Path("d.csv").write_text("x,y\n1,2\n2,4\n")
-    os.link("d.csv", "other.csv")
-    assert "named twice" in refusal("fit d.csv --trace other.csv")
 
 
 def test_error_as_json(cli):

@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import pty
 import random
 import shutil
 import signal
@@ -179,7 +180,7 @@ def test_persistent_failure_shows_the_error_and_is_retried_once_mended():
     assert gdcli.tune(command, **options).value == 2
 
 
-@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
+@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGTERM])
 @pytest.mark.parametrize("jobs", ["1", "2"])
 def test_resume_repeats_nothing_and_leaves_no_child(stop, jobs):
     code = """
@@ -199,7 +200,7 @@ print((x - 2)**2 + os.urandom(1)[0] / 999)
         wait_until(lambda: Path("journal").read_text().count("\n") > os.path.getsize("calls"))
         first.send_signal(stop)
         output = first.stdout.read()
-    if stop == signal.SIGINT:
+    if stop == signal.SIGTERM:
         assert (first.returncode, json.loads(output)["status"]) == (130, "interrupted")
     wait_until(lambda: not any(map(is_running, Path("pids").read_text().split())))
     Path("hang").unlink()
@@ -208,6 +209,56 @@ print((x - 2)**2 + os.urandom(1)[0] / 999)
     result = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
     assert result["resumed"] >= 12
     assert result["evaluations"] == os.path.getsize("calls") <= 30
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "echo 1234567890123; echo 777 > /dev/stdout; echo {x}",
+        "echo 1234567890123; echo {x} > /dev/stdout",
+        "yes 7 | head -c 300000; yes | head -c 300000 >&2; echo {x}",
+        "sleep 60 & echo {x}",
+        "echo {x}; exec >&- 2>&-; sleep 0.06",
+        "trap '' TERM; kill 0; echo {x}",
+    ],
+)
+def test_the_last_line_is_read_however_it_is_written(script):
+    result = gdcli.tune(["sh", "-c", script], bounds={"x": (1, 2)}, budget=16)
+    assert (result.start_value, result.failures) == (1.5, 0)
+
+
+@pytest.mark.parametrize("touch", ["read line < /dev/tty", "stty sane < /dev/tty"])
+def test_a_program_that_touches_the_terminal_does_not_hang(touch):
+    command = ["gdcli", "tune", "--bounds", "x=1:2", "--budget", "16", "--json", "--"]
+    command += ["sh", "-c", f"({touch}); echo {{x}}"]
+    ours, theirs = pty.openpty()
+    take_terminal = "import os, sys; os.login_tty(os.dup(0)); os.dup2(int(sys.argv[1]), 1); "
+    take_terminal += "os.execvp('gdcli', sys.argv[2:])"
+    with open("result", "w") as file:
+        subprocess.run(
+            [sys.executable, "-c", take_terminal, str(file.fileno()), *command],
+            stdin=theirs,
+            pass_fds=[file.fileno()],
+            timeout=30,
+        )
+    os.close(ours)
+    os.close(theirs)
+    assert json.loads(Path("result").read_text())["start_value"] == 1.5
+
+
+@pytest.mark.skipif(not shutil.which("timeout"), reason="needs timeout")
+@pytest.mark.parametrize("wrapper", [[], ["sh", "-c", '"$@"; true', "sh"]])
+@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGHUP, None])
+def test_a_child_in_another_process_group_ends_too(wrapper, stop):
+    command = ["gdcli", "tune", "--bounds", "x=0:1", *([] if stop else ["--timeout", "0.5"]), "--"]
+    command += [*wrapper, "timeout", "60", "sh", "-c", "echo $$ >> pids; exec sleep 60", "{x}"]
+    Path("pids").touch()
+    with subprocess.Popen(command) as run:
+        wait_until(Path("pids").read_text)
+        if stop:
+            run.send_signal(stop)
+        wait_until(lambda: not is_running(Path("pids").read_text().split()[0]))
+        run.kill()
 
 
 def resume_stored(**changes):

@@ -5,6 +5,8 @@ import os
 import sys
 
 lazy from gdcli.cli.app import run
+lazy from gdcli.cli.signals import interrupt_on_signals
+lazy from gdcli.cli.streams import repair_streams
 
 
 def main() -> None:
@@ -15,6 +17,8 @@ def main() -> None:
         # The linear algebra library's own threads only get in the way of gdcli's.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
+        interrupt_on_signals()
+        repair_streams()
         code = run(sys.argv[1:])
     except KeyboardInterrupt:
         code = 130

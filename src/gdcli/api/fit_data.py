@@ -13,9 +13,10 @@ from gdcli.api.fit_solver import FitSolver
 from gdcli.api.job import Job, spelled
 from gdcli.api.settings import Settings, by_name, check, choose, confine, flag, several
 from gdcli.core.trace import Observer
+from gdcli.data.overlap import refuse_overlap
 from gdcli.data.source import open_table
 from gdcli.data.table import Spelling, Table
-from gdcli.data.writing import observing, refuse_overlap
+from gdcli.data.trace_file import observing
 from gdcli.objectives.loading import load
 from gdcli.objectives.model import Model, find_column, linear_model, mentioned, read_model
 from gdcli.problem.errors import InputError, listing
@@ -51,7 +52,7 @@ def fit_data(
         raise InputError("--y and --sigma each take the name of a column.")
     if request.model and request.y:
         raise InputError("--y is for a fit with no --model. A model's left side names its column.")
-    refuse_overlap(data, settings.trace)
+    refuse_overlap(reads=[data], writes=[settings.trace])
     wanted = {*mentioned(request.model or ""), *request.y}
     table = open_table(
         data, checked_spelling(request.decimal, request.dates, request.keep_totals), wanted

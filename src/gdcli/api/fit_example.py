@@ -7,7 +7,7 @@ from gdcli.api.advice import solve_with_advice
 from gdcli.api.job import Job, spelled
 from gdcli.api.settings import Settings, by_name, check, check_count, confine, several
 from gdcli.core.result import Result
-from gdcli.data.writing import observing
+from gdcli.data.trace_file import observing
 from gdcli.methods.table import METHODS, Family
 from gdcli.objectives.example import START_WEIGHT, ExampleObjective, decimals_for
 from gdcli.problem.errors import InputError

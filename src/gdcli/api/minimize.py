@@ -13,7 +13,7 @@ from gdcli.api.settings import Settings, by_name, complete, confine
 from gdcli.core.rays import floorless_direction
 from gdcli.core.result import Result
 from gdcli.core.verdict import no_floor
-from gdcli.data.writing import observing
+from gdcli.data.trace_file import observing
 from gdcli.formula.compiled import read_formula
 from gdcli.formula.hints import doubts
 from gdcli.objectives.formula import FormulaObjective

@@ -17,7 +17,8 @@ from gdcli.api.settings import (
     choose,
     several,
 )
-from gdcli.data.writing import observing, refuse_overlap
+from gdcli.data.overlap import refuse_overlap
+from gdcli.data.trace_file import observing
 from gdcli.methods.calibration import check_budget
 from gdcli.problem.errors import InputError
 from gdcli.tuning.conclusion import Tuning, conclude
@@ -62,8 +63,8 @@ def tune(
     check_count("--jobs", jobs, least=1)
     check("--jobs", jobs, below=MAX_JOBS + 1)
     check("--timeout", timeout, above=0, below=1e8)
-    refuse_overlap(journal, trace)
     start, runner = _start(x0, parameters), _runner(program, list(bounds), timeout)
+    refuse_overlap(reads=runner.files(), writes=[journal, trace])
     if journal and runner.command[0].endswith("<lambda>"):
         raise InputError("A journal knows a function by its name, which a lambda lacks.")
     objective = Tuned(parameters, -1.0 if maximize else 1.0, target or 0.0)

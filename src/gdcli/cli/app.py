@@ -1,11 +1,14 @@
 """The command group, and the one place where errors become messages and exit codes."""
 
 import sys
+import warnings
 from importlib import import_module
 
 import click
 
 from gdcli import __version__
+from gdcli.cli.streams import StdoutTaken
+from gdcli.data.writing import OutputWarning
 from gdcli.output.plain import print_json, printable
 from gdcli.problem.errors import InputError
 
@@ -38,18 +41,33 @@ def app() -> None:
 
 def run(arguments: list[str]) -> int:
     """Run a command line and return its exit code, with all output flushed."""
-    for stream in (sys.stdout, sys.stderr):
-        if hasattr(stream, "reconfigure"):
-            stream.reconfigure(errors="backslashreplace")
+    with warnings.catch_warnings(record=True, action="always", category=OutputWarning) as caught:
+        code = _flushed(arguments)
+    for warning in caught:
+        if warning.category is OutputWarning:  # it waited until the result was out
+            _complain(f"Error: {warning.message}")
+            code = 2
+        else:
+            warnings.showwarning(
+                warning.message, warning.category, warning.filename, warning.lineno
+            )
+    return code
+
+
+def _flushed(arguments: list[str]) -> int:
     try:
         code = _dispatch(arguments)
         sys.stdout.flush()
     except BrokenPipeError:
         return 141  # as if ended by SIGPIPE, like any other tool before `| head`
     except OSError as error:
-        print(f"Error: {error.strerror or error}.", file=sys.stderr, flush=True)
+        _complain(f"Error: Cannot print the result: {error.strerror or error}.")
         return 2
     return code
+
+
+def _complain(message: str) -> None:
+    print(printable(message), file=sys.stderr, flush=True)
 
 
 def _dispatch(arguments: list[str]) -> int:
@@ -59,13 +77,16 @@ def _dispatch(arguments: list[str]) -> int:
         status, code, message = "interrupted", 130, "Interrupted before there was a result."
     except click.ClickException as error:
         status, code, message = "error", 2, error.format_message()
+    except StdoutTaken as error:  # so no JSON may go there
+        _complain(f"Error: {error}")
+        return 2
     except InputError as error:
         status, code, message = "error", 2, str(error)
     except MemoryError:
         status, code, message = "error", 2, "There is not enough memory for this job."
     except SystemExit as leaving:  # shell completion, or Click's own handling of a closed pipe
         return 141 if isinstance(leaving.__context__, BrokenPipeError) else int(leaving.code or 0)
-    print(printable(f"Error: {message}" if code == 2 else message), file=sys.stderr, flush=True)
+    _complain(f"Error: {message}" if code == 2 else message)
     own = arguments[: arguments.index("--")] if "--" in arguments else arguments
     if "--json" in own:
         print_json({"status": status, "message": message})

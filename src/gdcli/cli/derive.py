@@ -5,13 +5,14 @@ from typing import Any
 import click
 
 from gdcli.cli import options
+from gdcli.cli.parsing import FormulaCommand
 from gdcli.cli.presenting import present
-from gdcli.cli.values import VALUES, FormulaCommand, formula_text
+from gdcli.cli.values import VALUES, formula_text
 lazy from gdcli.api.derive import derive
 
 
 @click.command("derive", cls=FormulaCommand)
-@click.argument("formula", callback=formula_text)
+@click.argument("formula")
 @click.option(
     "--at",
     type=VALUES,
@@ -26,4 +27,5 @@ def command(formula: str, **given: Any) -> int:
     Example:
       gdcli derive "(0.2*w-8)^2" --at 10 --at 30 --plot
     """
-    return present(lambda at, progress: derive(formula, at), "derivation", formula, given)
+    text, reads = formula_text(formula), ["-"] if formula == "-" else []
+    return present(lambda at, progress: derive(text, at), "derivation", text, given, reads)

@@ -7,12 +7,13 @@ import click
 from click import option
 
 from gdcli.cli import options
+from gdcli.cli.parsing import Command
 from gdcli.cli.presenting import present
 from gdcli.cli.values import COUNT, NAMED, NUMBER, TYPED_NUMBER, count_or, merged
 lazy from gdcli.api.fit import fit
 
 
-@click.command("fit")
+@click.command("fit", cls=Command)
 @click.argument("data", required=False, type=options.INPUT)
 @option(
     "--model",

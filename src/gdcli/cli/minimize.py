@@ -6,13 +6,14 @@ from typing import Any
 import click
 
 from gdcli.cli import options
+from gdcli.cli.parsing import FormulaCommand
 from gdcli.cli.presenting import present
-from gdcli.cli.values import FormulaCommand, formula_text
+from gdcli.cli.values import formula_text
 lazy from gdcli.api.minimize import minimize
 
 
 @click.command("minimize", cls=FormulaCommand)
-@click.argument("formula", callback=formula_text)
+@click.argument("formula")
 @options.descent
 @options.maximize
 @click.option(
@@ -30,4 +31,5 @@ def command(formula: str, **given: Any) -> int:
       gdcli minimize "x^2+10sin(x)" --bounds x=-9:9 --global
       gdcli minimize "x^2+9y^2" --x0 1 --method gd --method adam --plot
     """
-    return present(partial(minimize, formula), "minimization", formula, given)
+    text, reads = formula_text(formula), ["-"] if formula == "-" else []
+    return present(partial(minimize, text), "minimization", text, given, reads)

@@ -13,7 +13,7 @@ from gdcli.methods.table import METHODS
 
 Decorator = Callable[[Any], Any]
 INPUT = click.Path(allow_dash=True, readable=False)
-FILE = click.Path(dir_okay=False, readable=False)
+FILE = click.Path(allow_dash=True, dir_okay=False, readable=False)
 
 
 def group(*options: Decorator) -> Decorator:
@@ -50,7 +50,12 @@ record = group(
 
 showing = group(
     option("--plot", is_flag=True, help="Draw the run in the terminal."),
-    option("--save-plot", type=FILE, help="Write a picture: .png, .svg, .pdf or animated .gif."),
+    option(
+        "--save-plot",
+        type=FILE,
+        multiple=True,
+        help="Write a picture: .png, .svg, .pdf or animated .gif.",
+    ),
     as_json,
 )
 

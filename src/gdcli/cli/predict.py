@@ -1,19 +1,20 @@
 """gdcli predict"""
 
 import sys
-from contextlib import nullcontext
 from typing import Any
 
 import click
 
 from gdcli.cli import options
-from gdcli.data.writing import refuse_overlap, replacing
+from gdcli.cli.parsing import Command
+from gdcli.cli.streams import check_outputs
+from gdcli.data.writing import writing
 from gdcli.output.plain import print_json, printable
 lazy from gdcli.api.predict import predict
 lazy from gdcli.output.prediction_csv import write_csv
 
 
-@click.command("predict")
+@click.command("predict", cls=Command)
 @click.argument("fit", type=options.INPUT)
 @click.argument("data", type=options.INPUT)
 @click.option("--output", type=options.FILE, help="Write the CSV here instead of to stdout.")
@@ -28,12 +29,15 @@ def command(fit: str, data: str, output: str | None, as_json: bool, **given: Any
     Example:
       gdcli predict fit.json new.csv --output predicted.csv
     """
-    output = None if output == "-" else output
-    refuse_overlap(fit, data, output)
-    with replacing(output) if output else nullcontext(sys.stdout) as file:
+    check_outputs([fit, data], [output], as_json)
+    if output is None or output == "-":
         result = predict(fit, data, **given)
-        if output or not as_json:
-            write_csv(result, file)
+        if not as_json:
+            write_csv(result, sys.stdout)
+    else:
+        with writing(output) as out:
+            result = predict(fit, data, **given)
+            out.attempt(write_csv, result, out.file)
     if as_json:
         print_json(result.to_dict())
     elif result.rows_missing or result.table.notes:

@@ -8,12 +8,14 @@ import click
 from click import option
 
 from gdcli.cli import options
+from gdcli.cli.parsing import Command
 from gdcli.cli.presenting import present
 from gdcli.cli.values import COUNT, NUMBER
 lazy from gdcli.api.tune import tune
+lazy from gdcli.tuning.program import files_named
 
 
-@click.command("tune", context_settings={"allow_interspersed_args": False})
+@click.command("tune", cls=Command, context_settings={"allow_interspersed_args": False})
 @click.argument("program", nargs=-1, metavar="-- PROGRAM [ARGUMENTS]...")
 @options.bounds(help="Each parameter and its limits, as in kp=0:10,ki=0:1.")
 @option("--budget", type=COUNT, default=200, help="The most runs to make.  [default: 200]")
@@ -38,4 +40,4 @@ def command(program: tuple[str, ...], **given: Any) -> int:
       gdcli tune --bounds kp=0:10,ki=0:1 -- ./simulate --kp {kp} --ki {ki}
     """
     title = shlex.join(program)
-    return present(partial(tune, program), "tuning", title, given, [given["journal"]])
+    return present(partial(tune, program), "tuning", title, given, files_named(program))

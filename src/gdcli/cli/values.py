@@ -1,6 +1,5 @@
 """The kinds of value that options take."""
 
-import re
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -97,20 +96,10 @@ def merged(ctx: click.Context, param: click.Parameter, values: tuple) -> Any:
     raise click.BadParameter("it gives a variable more than one value.")
 
 
-def formula_text(ctx: click.Context, param: click.Parameter, text: str) -> str:
-    if text != "-":
-        return text.strip()
-    return sys.stdin.buffer.read(4 * MAX_LENGTH + 4).decode("utf-8-sig", "replace").strip()
-
-
-class FormulaCommand(click.Command):
-    """A command whose argument may begin with a minus."""
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        options = (param for param in self.params if isinstance(param, click.Option))
-        take_value = {name for option in options if not option.is_flag for name in option.opts}
-        shielded = [
-            f" {word}" if re.match("-[^-]", word) and before not in take_value else word
-            for before, word in zip(["", *args], args, strict=False)
-        ]
-        return super().parse_args(ctx, ["--help" if word == " -h" else word for word in shielded])
+def formula_text(argument: str) -> str:
+    if argument != "-":
+        return argument.strip()
+    try:
+        return sys.stdin.buffer.read(4 * MAX_LENGTH + 4).decode("utf-8-sig", "replace").strip()
+    except OSError as error:
+        raise InputError(f"Cannot read the formula from stdin: {error.strerror}.") from None

@@ -1,51 +1,69 @@
-"""Output files that appear whole or not at all, and CSV that a spreadsheet will not run."""
+"""Output files that appear whole or not at all, and whose failure never costs the result."""
 
-import csv
 import os
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
-from itertools import count
-from typing import IO, Any
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
+from typing import Literal, TextIO
+lazy import shutil
 
-from gdcli.core.trace import Observer
+from gdcli.data.descriptors import STDOUT, Descriptor, Path, descriptor_named, is_stream
 from gdcli.problem.errors import InputError
 
+_PACKAGE = os.path.dirname(os.path.dirname(__file__))
+_NAME_KEPT = 40  # characters of a file's name in its draft's, which must not grow too long
 
-def refuse_overlap(*paths: Any) -> None:
-    """No two of a command's files may be the same one."""
-    seen: set[object] = set()
-    for path in paths:
-        if isinstance(path, str | os.PathLike) and path != "-":
-            key = os.stat(path)[1:3] if os.path.isfile(path) else os.path.realpath(path)
-            if key in seen:
-                raise InputError(f"{path} is named twice, and writing it would destroy the other.")
-            seen.add(key)
+
+class OutputWarning(UserWarning):
+    """A file could not be written. The run went on, and its result is whole."""
+
+
+class Output:
+    """An open file that keeps its first failure for later."""
+
+    def __init__(self, file: TextIO, is_stdout: bool) -> None:
+        self.file, self._is_stdout = file, is_stdout
+        self.failure: OSError | None = None
+
+    def attempt[*Arguments](
+        self, write: Callable[[*Arguments], object], *given: *Arguments
+    ) -> None:
+        """Call a function that writes to `file`, unless an earlier one failed."""
+        if self.failure:
+            return
+        try:
+            write(*given)
+        except OSError as error:
+            if self._is_stdout:  # then the result has no reader either
+                raise
+            self.failure = error
 
 
 @contextmanager
-def replacing(path: str | os.PathLike[str], binary: bool = False) -> Iterator[IO[Any]]:
-    """A draft that takes the place of `path` once it is complete. A bad path fails at once."""
-    target = os.path.realpath(path)
-    is_stream = os.path.exists(path) and not os.path.isfile(path)  # such as /dev/stdout
-    draft = path if is_stream else f"{target}.{os.urandom(4).hex()}.part"
-    text: dict[str, Any] = {} if binary else {"encoding": "utf-8", "newline": ""}
-    try:
-        if os.path.exists(target) and not os.access(target, os.W_OK):
-            raise PermissionError(0, "Permission denied")
-        with open(draft, "wb" if binary else "w", **text) as file:
-            if os.path.isfile(target):
-                os.chmod(draft, os.stat(target).st_mode)
-            yield file
-        if not is_stream:
-            os.replace(draft, target)
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
-    finally:
-        if not is_stream:
-            with suppress(OSError):
-                os.remove(draft)
+def writing(path: Path) -> Iterator[Output]:
+    """A stream is written through. Anything else is replaced by a draft, once that is complete.
+
+    A path that cannot be opened is refused before any work is done. A later failure is a warning.
+    """
+    with ExitStack() as cleanup:
+        try:
+            target = None if is_stream(path) else os.path.realpath(path)
+            file = _open_draft(target, cleanup) if target else _open_stream(path, cleanup)
+        except OSError as error:
+            raise InputError(f"Cannot write {path}: {error.strerror}.") from None
+        output = Output(file, descriptor_named(path) == Descriptor(STDOUT))
+        yield output
+        output.attempt(file.flush)
+        if target:
+            output.attempt(_put_in_place, file, target)
+    if output.failure:
+        warn_unwritten(os.fspath(path), output.failure)
+
+
+def warn_unwritten(name: str, error: OSError) -> None:
+    message = f"Cannot write {name}: {error.strerror or error}."
+    warnings.warn(message, OutputWarning, skip_file_prefixes=(_PACKAGE,))
 
 
 def inert(text: str) -> str:
@@ -53,50 +71,38 @@ def inert(text: str) -> str:
     return f"'{text}" if text.startswith(("=", "+", "-", "@", "\t", "\r")) else text
 
 
-@contextmanager
-def observing(
-    trace: str | os.PathLike[str] | None, progress: Callable[[int, int], None] | None
-) -> Iterator[Observer]:
-    """An observer that streams each row of each run to the file `trace`, if there is one."""
-    if trace is None:
-        yield Observer(None, progress)
-        return
-    with replacing(trace) as file:
-        writer, runs, has_header = csv.writer(file, lineterminator="\n"), count(1), False
-
-        def begin_run() -> Callable[[dict[str, Any]], None]:
-            run = next(runs)
-
-            def write(row: dict[str, Any]) -> None:
-                nonlocal has_header
-                if not has_header:
-                    writer.writerow([*map(inert, _headings(row)), "run"])
-                    has_header = True
-                writer.writerow([*_cells(row), run])
-
-            return write
-
-        yield Observer(begin_run, progress)
+def _open_stream(path: Path, cleanup: ExitStack) -> TextIO:
+    descriptor = descriptor_named(path)
+    if descriptor and descriptor.is_ours:
+        # Opened anew, it would have a position of its own, and write over what else goes there.
+        return _open(os.dup(descriptor.number), "w", cleanup)
+    return _open(path, "a", cleanup)
 
 
-def _headings(row: dict[str, Any]) -> Iterator[str]:
-    for key, value in row.items():
-        if key == "solution":
-            yield from value
-        elif isinstance(value, Mapping | list) and key != "rate":
-            labels = value if isinstance(value, Mapping) else range(1, len(value) + 1)
-            yield from (f"{key}_{label}" for label in labels)
-        else:
-            yield key
+def _open_draft(target: str, cleanup: ExitStack) -> TextIO:
+    folder, name = os.path.split(target)
+    draft = os.path.join(folder, f"{name[:_NAME_KEPT]}.{os.urandom(4).hex()}.part")
+    with suppress(FileNotFoundError):
+        os.close(os.open(target, os.O_WRONLY))  # what may not be written may not be replaced
+    cleanup.callback(_quietly, partial(os.remove, draft))
+    file = _open(draft, "x", cleanup)
+    with suppress(OSError):  # there may be no old file, or no modes on this disk
+        shutil.copymode(target, draft)
+    return file
 
 
-def _cells(row: dict[str, Any]) -> list[Any]:
-    cells: list[Any] = []
-    for key, value in row.items():
-        if isinstance(value, dict):
-            cells += [" ".join(map(str, value.values()))] if key == "rate" else value.values()
-        elif isinstance(value, list):
-            cells += value
-        else:
-            cells.append(value)
-    return cells
+def _open(file: Path | int, mode: Literal["w", "a", "x"], cleanup: ExitStack) -> TextIO:
+    opened = open(file, mode, encoding="utf-8", newline="")  # noqa: SIM115
+    cleanup.callback(_quietly, opened.close)  # which would repeat a write that failed
+    return opened
+
+
+def _put_in_place(draft: TextIO, target: str) -> None:
+    os.fsync(draft.fileno())  # or a power cut could leave neither the old file nor the new
+    draft.close()
+    os.replace(draft.name, target)
+
+
+def _quietly(step: Callable[[], object]) -> None:
+    with suppress(OSError):
+        step()

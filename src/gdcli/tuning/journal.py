@@ -4,14 +4,17 @@ import json
 import os
 from collections import defaultdict, deque
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import IO, Any
 lazy import fcntl
 
+from gdcli.data.descriptors import is_stream
+from gdcli.data.writing import warn_unwritten
 from gdcli.problem.errors import InputError, listing
 from gdcli.tuning.program import Outcome, read_number
 
 FORMAT, FORMAT_VERSION = "gdcli journal", 1
+_LONGEST_HEADER = 1 << 24  # bytes; a command line cannot be longer
 
 
 class Journal:
@@ -32,11 +35,23 @@ class Journal:
         """The latest failures stopped the run. The next one tries them again."""
         self._append({"retry": failures})
 
-    def _append(self, entry: dict[str, Any]) -> None:
+    def _append(self, entry: Mapping[str, object]) -> None:
         if self._file:
-            self._file.write(json.dumps(entry).encode() + b"\n")
-            self._file.flush()
-            os.fsync(self._file.fileno())
+            try:
+                _write_line(self._file, entry)
+            except OSError as error:  # the run goes on, since its result is worth more
+                warn_unwritten(f"the rest of the journal {self._file.name}", error)
+                self._file = None
+
+    def _resume(self, file: IO[bytes], run: dict[str, Any], path: object) -> None:
+        file.seek(0)
+        if header := file.readline(_LONGEST_HEADER):
+            _check_header(header, json.loads(json.dumps(run)), path)
+            *lines, torn = file.read().split(b"\n")
+            self._load(lines, path)
+            file.truncate(file.tell() - len(torn))
+        else:
+            _write_line(file, {"format": FORMAT, "format_version": FORMAT_VERSION, "run": run})
 
     def _load(self, lines: list[bytes], path: object) -> None:
         entries: list[tuple[str, Outcome]] = []
@@ -63,23 +78,31 @@ def open_journal(path: str | os.PathLike[str] | None, run: dict[str, Any]) -> It
     if path is None:
         yield Journal()
         return
-    try:
-        with open(path, "a+b") as file:
+    if is_stream(path):
+        raise InputError(f"A journal is read back, so it must be a file, which {path} is not.")
+    with ExitStack() as stack:
+        try:
+            file = stack.enter_context(open(path, "a+b", buffering=0))
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
             journal = Journal(file)
-            file.seek(0)
-            if header := file.readline(1 << 24):
-                _check_header(header, json.loads(json.dumps(run)), path)
-                *lines, torn = file.read().split(b"\n")
-                journal._load(lines, path)
-                file.truncate(file.tell() - len(torn))
-            else:
-                journal._append({"format": FORMAT, "format_version": FORMAT_VERSION, "run": run})
-            yield journal
-    except BlockingIOError:
-        raise InputError(f"The journal {path} is in use by another run.") from None
-    except OSError as error:
-        raise InputError(f"Cannot keep the journal {path}: {error.strerror or error}.") from None
+            journal._resume(file, run, path)
+        except BlockingIOError:
+            raise InputError(f"The journal {path} is in use by another run.") from None
+        except OSError as error:
+            raise InputError(f"Cannot keep the journal {path}: {error.strerror}.") from None
+        yield journal
+
+
+def _write_line(file: IO[bytes], entry: Mapping[str, object]) -> None:
+    """Whole and on the disk, or not at all."""
+    line, end = json.dumps(entry).encode() + b"\n", file.seek(0, os.SEEK_END)
+    try:
+        while line:
+            line = line[file.write(line) :]
+        os.fsync(file.fileno())
+    except OSError:
+        file.truncate(end)
+        raise
 
 
 def _check_header(line: bytes, run: dict[str, Any], path: object) -> None:
