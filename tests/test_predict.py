@@ -64,7 +64,7 @@ def test_format_1_opens():
 
 def test_refusals(refusal, saved):
     Path("new.csv").write_text("x\n1\n")
-    assert "named twice" in refusal("predict fit.json new.csv --output ./new.csv")
+    assert "same file" in refusal("predict fit.json new.csv --output ./new.csv")
     assert "not the whole output" in refusal("predict new.csv fit.json")
     fit = json.loads(Path("fit.json").read_text())
     for change, cause in [

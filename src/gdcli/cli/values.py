@@ -12,7 +12,7 @@ lazy from gdcli.formula.parser import constant
 lazy from gdcli.formula.tokens import MAX_LENGTH
 
 
-class Value(click.ParamType):
+class Value(click.ParamType[object]):
     def __init__(self, name: str, read: Callable[[str], Any]) -> None:
         self.name, self.read = name, read
 
@@ -85,7 +85,7 @@ VALUES = Value("values", lambda text: NAMED.read(text) if "=" in text else _numb
 BOUNDS = Value("name=low:high", lambda text: _pairs(text, _interval, "x=0:1,y=0:"))
 
 
-def merged(ctx: click.Context, param: click.Parameter, values: tuple) -> Any:
+def merged(ctx: click.Context, param: click.Parameter, values: tuple[Any, ...]) -> Any:
     """Join the repeats of an option that has one value for each name."""
     if len(values) <= 1:
         return values[0] if values else None

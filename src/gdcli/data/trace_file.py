@@ -1,11 +1,11 @@
 """Every row of every run, streamed to a CSV file."""
 
-import csv
 import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import count
 from typing import Any
+lazy import csv
 
 from gdcli.core.trace import Observer
 from gdcli.data.writing import inert, writing

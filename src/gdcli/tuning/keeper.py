@@ -16,7 +16,6 @@ import sys
 import threading
 import time
 from contextlib import suppress
-from math import inf
 from typing import IO
 
 # The exit code, or None past the timeout, and the ends of stdout and of stderr.
@@ -24,7 +23,7 @@ type Ending = tuple[int | None, bytes, bytes]
 
 _TAIL = 4096  # bytes of output that are looked at
 _CHUNK = 1 << 20  # the most that a pipe holds
-_POLL = 0.05  # seconds between looks at a program whose pipes are silent
+_FOREVER = 1e8  # seconds: about the most that `select` takes everywhere
 _LATE_OUTPUT = 0.05  # seconds that a child which outlives the program, such as `tee`, has to print
 _DISMISSAL = 2.0  # seconds that a keeper has to end by itself
 
@@ -75,18 +74,22 @@ def _send(message: tuple[list[bytes], float | None] | Ending | int, pipe: IO[byt
 
 
 def _serve() -> None:
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+    wakeups, bell = os.pipe()  # a signal, such as the program's exit, makes this readable
+    os.set_blocking(bell, False)
+    signal.set_wakeup_fd(bell, warn_on_full_buffer=False)
+    for number in (signal.SIGCHLD, signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: None)  # SIG_IGN would pass on to the program
     try:
         with suppress(EOFError, BrokenPipeError):
             while True:
-                _send(_run(*marshal.load(sys.stdin.buffer)), sys.stdout.buffer)
+                words, timeout = marshal.load(sys.stdin.buffer)
+                _send(_run(words, timeout, wakeups), sys.stdout.buffer)
     finally:
         _end_session(os.getpid())
     os._exit(0)  # with no second try at a reply that has no reader
 
 
-def _run(words: list[bytes], timeout: float | None) -> Ending | int:
+def _run(words: list[bytes], timeout: float | None, wakeups: int) -> Ending | int:
     """How the program ended, or the number of the error that kept it from starting."""
     # Pipes, since a program that opens /dev/stdout anew would write over what is in a file.
     pipe = subprocess.PIPE
@@ -96,46 +99,42 @@ def _run(words: list[bytes], timeout: float | None) -> Ending | int:
         return error.errno or 0
     assert program.stdout and program.stderr
     tails = {program.stdout: b"", program.stderr: b""}
+    deadline = time.monotonic() + (timeout or _FOREVER)
     try:
-        _follow(program, tails, time.monotonic() + (timeout or inf))
+        while program.poll() is None and time.monotonic() < deadline:
+            _read(tails, wakeups, deadline)
     finally:
         if (code := program.poll()) is None:
             program.kill()  # in case it left the session
             _end_session(os.getpid())
             program.wait()
+    _read_rest(tails, wakeups)
     return code, tails[program.stdout], tails[program.stderr]
 
 
-def _follow(
-    program: subprocess.Popen[bytes], tails: dict[IO[bytes], bytes], deadline: float
-) -> None:
-    """Keep the end of what comes through each pipe, until the program ends or the deadline."""
-    while program.poll() is None and time.monotonic() < deadline:
-        if all(pipe.closed for pipe in tails):  # as a rule, it is about to exit
-            with suppress(subprocess.TimeoutExpired):
-                program.wait(_POLL)
-            _read(tails, 0)
-        else:
-            _read(tails, _POLL)
+def _read(tails: dict[IO[bytes], bytes], wakeups: int, deadline: float) -> None:
+    """Wait for output or a signal. Keep the end of each pipe's output, and close it at its end."""
+    pipes = {pipe.fileno(): pipe for pipe in tails if not pipe.closed}
+    requests, seconds = sys.stdin.fileno(), max(deadline - time.monotonic(), 0)
+    for ready in select.select([requests, wakeups, *pipes], [], [], seconds)[0]:
+        if ready == requests:
+            raise EOFError
+        chunk = os.read(ready, _CHUNK)
+        if pipe := pipes.get(ready):
+            tails[pipe] = (tails[pipe] + chunk)[-_TAIL:]
+            if not chunk:
+                pipe.close()
+
+
+def _read_rest(tails: dict[IO[bytes], bytes], wakeups: int) -> None:
     deadline = time.monotonic() + _LATE_OUTPUT
-    _read(tails, 0)
-    while not all(pipe.closed for pipe in tails) and time.monotonic() < deadline:
-        _read(tails, _LATE_OUTPUT)
+    while not all(pipe.closed for pipe in tails):
+        _read(tails, wakeups, deadline)
+        if time.monotonic() > deadline:
+            break
     for pipe in tails:
         if not pipe.closed:  # a child in the background holds it, and would die if it were closed
             threading.Thread(target=_discard, args=[pipe], daemon=True).start()
-
-
-def _read(tails: dict[IO[bytes], bytes], seconds: float) -> None:
-    """Take what is in the pipes, and close those that have ended."""
-    pipes = [pipe for pipe in tails if not pipe.closed]
-    for pipe in select.select([sys.stdin.buffer, *pipes], [], [], seconds)[0]:
-        if pipe is sys.stdin.buffer:
-            raise EOFError
-        if chunk := os.read(pipe.fileno(), _CHUNK):
-            tails[pipe] = (tails[pipe] + chunk)[-_TAIL:]
-        else:
-            pipe.close()
 
 
 def _discard(pipe: IO[bytes]) -> None:
