@@ -3,9 +3,13 @@
 import math
 from pathlib import Path
 
+import mpmath
+import numpy as np
 import pytest
 
 import gdcli
+from gdcli.formula.compiled import read_formula
+from gdcli.formula.primitives import FLOATS
 
 
 @pytest.mark.parametrize(
@@ -99,3 +103,37 @@ def test_many_variables():
     result = gdcli.minimize(f"{formula}+(x400-400)^2", x0=0)
     assert result.converged
     assert list(result.solution.values()) == pytest.approx(range(401), abs=1e-9)
+
+
+PRECISE = {name: getattr(mpmath, name) for name in FLOATS if hasattr(mpmath, name)}
+PRECISE |= {"abs": abs, "min": min, "max": max, "pow": mpmath.power}
+PRECISE["log2"] = lambda a: mpmath.log(a, 2)
+
+
+def test_code_runs_on_another_kind_of_number_with_exact_constants():
+    def number(text):
+        return +getattr(mpmath, text) if text.isalpha() else mpmath.mpf(text)
+
+    with mpmath.workdps(50):
+        run = read_formula("(1+1e-20)*x/10 + sigmoid(pi*x) - 0.1x").gradient.bind(PRECISE, number)
+        value, slope = run(mpmath.mpf(1))
+        share = 1 / (1 + mpmath.exp(-mpmath.pi))
+        assert abs(value - share - mpmath.mpf("1e-21")) < 1e-45
+        assert abs(slope - mpmath.pi * share * (1 - share) - mpmath.mpf("1e-21")) < 1e-45
+
+
+@pytest.mark.parametrize("count", [5, 100_001])
+@pytest.mark.parametrize(
+    ("name", "reference"),
+    [
+        ("erf", mpmath.erf),
+        ("erfc", mpmath.erfc),
+        ("sigmoid", lambda a: 1 / (1 + mpmath.exp(-a))),
+        ("softplus", lambda a: mpmath.log1p(mpmath.exp(a))),
+    ],
+)
+def test_arrays_keep_their_digits_in_the_tails(name, reference, count):
+    x = np.linspace(-20, 20, count)
+    (found,) = read_formula(f"{name}(x)").value.on_arrays(x)
+    for index in range(0, count, count // 4):
+        assert found[index] == pytest.approx(float(reference(x[index])), rel=1e-13, abs=0)

@@ -9,7 +9,7 @@ from typing import Any
 from gdcli.api.settings import Settings, Values, complete, several
 from gdcli.core.result import Record, private
 from gdcli.formula.compiled import read_formula
-from gdcli.formula.hints import doubts
+from gdcli.formula.hints import suspect_names
 from gdcli.objectives.formula import FormulaObjective
 from gdcli.problem.errors import InputError
 from gdcli.problem.space import Point, axis, listed
@@ -34,7 +34,7 @@ def derive(formula: str, at: Values | Sequence[Values] | None = None) -> Derivat
     slopes = (slope for point in described for slope in point["gradient"].values())
     notes = ["Some derivatives are too long to write out."] * (None in gradient.values())
     notes += ["Where a slope is missing, the function has none."] * any(map(math.isnan, slopes))
-    notes += islice(doubts(objective.names, named), 2)
+    notes += islice(suspect_names(objective.names, named), 2)
     message = " ".join(notes) or "Derived."
     return Derivation(message=message, gradient=gradient, points=described, objective=objective)
 

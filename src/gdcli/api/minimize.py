@@ -15,7 +15,7 @@ from gdcli.core.result import Result
 from gdcli.core.verdict import no_floor
 from gdcli.data.trace_file import observing
 from gdcli.formula.compiled import read_formula
-from gdcli.formula.hints import doubts
+from gdcli.formula.hints import suspect_names
 from gdcli.objectives.formula import FormulaObjective
 from gdcli.problem.errors import InputError, listing
 from gdcli.problem.space import Point, axis, largest, listed, quietly
@@ -49,7 +49,7 @@ def minimize(
         solver = _search_bounds if global_search else _from_start
         result = solve_with_advice(job, solver, partial(_first_start, job))
     result.message = " ".join(
-        [result.message, *islice(doubts(objective.names, settings.names()), 2)]
+        [result.message, *islice(suspect_names(objective.names, settings.names()), 2)]
     )
     return result
 

@@ -3,12 +3,13 @@
 import hashlib
 import marshal
 import os
+import stat
 import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from importlib.util import find_spec
-from typing import Any
+from typing import cast
 
 lazy from platformdirs import user_cache_dir
 
@@ -16,20 +17,21 @@ from gdcli import __version__
 
 MAX_BYTES = 64_000_000
 _BLOCK = 32_000  # the least that an entry counts for, which bounds their number too
+_CHECKSUM_BYTES = hashlib.sha256().digest_size
 _SUFFIX = ".gdcli"
 
 
-def cached(key: str, build: Callable[[], Any]) -> Any:
+def cached[T](key: str, build: Callable[[], T]) -> T:
     """The stored result for `key`, or else what `build` returns, which is then stored."""
     name = hashlib.sha256(f"{_versions()}{key}".encode(errors="replace")).hexdigest()
     path = os.path.join(_folder(), name + _SUFFIX)
     with suppress(OSError), open(path, "rb") as file:
         if _is_private(os.fstat(file.fileno())):
-            checksum, payload = file.read(32), file.read()
+            checksum, payload = file.read(_CHECKSUM_BYTES), file.read()
             if checksum == _checksum(name, payload):
-                return marshal.loads(payload)
+                return cast("T", marshal.loads(payload))
     value = build()
-    payload = marshal.dumps(value)
+    payload = marshal.dumps(value)  # type: ignore[arg-type]
     with suppress(OSError):
         _store(path, _checksum(name, payload) + payload)
     return value
@@ -56,7 +58,8 @@ def _checksum(name: str, payload: bytes) -> bytes:
 
 def _is_private(status: os.stat_result) -> bool:
     """Entries hold code, so one that another user could have written is never loaded."""
-    return os.name != "posix" or (status.st_uid == os.getuid() and not status.st_mode & 0o022)
+    others_may_write = status.st_mode & (stat.S_IWGRP | stat.S_IWOTH)
+    return os.name != "posix" or (status.st_uid == os.getuid() and not others_may_write)
 
 
 def _store(path: str, content: bytes) -> None:

@@ -5,38 +5,10 @@ however many variables it has and however deep it nests.
 """
 
 from collections.abc import Sequence
-from functools import cache
 
-from gdcli.formula.cache import cached
 from gdcli.formula.graph import Graph
 from gdcli.formula.parser import expand
-lazy from gdcli.formula.symbolic import partial_derivatives
-
-# Derivatives that SymPy lacks, or gives in a form that overflows or cancels to nothing.
-_STABLE_RULES = {
-    "pow": ["b*a^(b-1)", "a^b*log(a)"],
-    "div": ["1/b", "-(a/b)/b"],
-    "abs": ["sign(a)"],
-    "sign": ["0"],
-    "max": ["(1+sign(a-b))/2", "(1-sign(a-b))/2"],
-    "min": ["(1-sign(a-b))/2", "(1+sign(a-b))/2"],
-    "softmax": ["(1+(a-b)/hypot(a-b,c))/2", "(1-(a-b)/hypot(a-b,c))/2", "0"],
-    "hypot": ["a/hypot(a,b)", "b/hypot(a,b)"],
-    "cbrt": ["1/(3*cbrt(a)^2)"],
-    "tanh": ["4*sigmoid(2*a)*sigmoid(-2*a)"],
-    "sigmoid": ["sigmoid(a)*sigmoid(-a)"],
-    "softplus": ["sigmoid(a)"],
-}
-
-
-@cache
-def rules(operation: str) -> list[str]:
-    """An operation's derivative by each of its arguments, as formulas in a, b and c."""
-
-    def derive() -> list[str]:
-        return partial_derivatives(operation)
-
-    return _STABLE_RULES.get(operation) or cached(f"rules {operation}", derive)
+from gdcli.formula.rules import rule
 
 
 def sensitivities(graph: Graph, root: int, variables: Sequence[str]) -> dict[int, int]:
@@ -51,8 +23,8 @@ def sensitivities(graph: Graph, root: int, variables: Sequence[str]) -> dict[int
         operation, arguments, _ = graph.nodes[node]
         for index, argument in enumerate(arguments):
             if argument in varying:
-                inner = expand(rules(operation)[index], graph, *arguments)
-                if graph.constants.get(inner) != 0:
+                inner = expand(rule(operation).slopes[index], graph, *arguments)
+                if graph.integers.get(inner) != 0:
                     shares.setdefault(argument, []).append(graph.apply("mul", outer, inner))
     return result
 

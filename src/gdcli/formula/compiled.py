@@ -4,51 +4,21 @@ import math
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cached_property
-from typing import Any
 
 lazy import numpy as np
 
 from gdcli.formula import calculus
 from gdcli.formula.cache import cached
-from gdcli.formula.codegen import generate
+from gdcli.formula.function import Function
 from gdcli.formula.graph import Graph, compute
-from gdcli.formula.operations import KINKS, ON_FLOATS, on_arrays
+from gdcli.formula.operations import KINKS
 from gdcli.formula.parser import Parser
 from gdcli.formula.tokens import tokenize
 from gdcli.problem.errors import InputError
-lazy from gdcli.formula.symbolic import written_gradient
+from gdcli.problem.space import Array
+lazy from gdcli.formula.written import written_gradient
 
 MAX_VARIABLES = 5_000
-
-
-class Function:
-    """Generated code that takes a formula's inputs in order and returns a tuple."""
-
-    def __init__(self, code: Any) -> None:
-        self._code = code
-
-    @cached_property
-    def on_floats(self) -> Callable[..., tuple]:
-        """Fast, and needs no NumPy, but raises where a step overflows or is undefined."""
-        return self._bind(ON_FLOATS)
-
-    @cached_property
-    def on_arrays(self) -> Callable[..., tuple]:
-        return self._bind(on_arrays())
-
-    def __call__(self, *values: Any) -> tuple:
-        """On floats, with inf or NaN in just those outputs that fail."""
-        try:
-            return self.on_floats(*values)
-        except ArithmeticError, ValueError:
-            with np.errstate(all="ignore"):
-                outputs = self.on_arrays(*map(np.float64, values))
-            return tuple(output if np.ndim(output) else float(output) for output in outputs)
-
-    def _bind(self, functions: dict[str, Any]) -> Callable[..., tuple]:
-        namespace = {**functions, "inf": math.inf, "nan": math.nan}
-        exec(self._code, namespace)
-        return namespace["run"]
 
 
 class Formula:
@@ -61,6 +31,7 @@ class Formula:
             raise InputError(f"The formula has more than the limit of {MAX_VARIABLES:,} variables.")
         self.graph, self.root = graph, root
         self.variables, self.others = list(variables), list(others)
+        self._subject = graph, root, self.variables
         self._nodes = graph.below(root)
         self.length = len(self._nodes)
         order = {node: index for index, node in enumerate(self._nodes)}
@@ -75,19 +46,19 @@ class Formula:
     @cached_property
     def gradient(self) -> Function:
         """The value, then its derivative by each variable."""
-        return self._compile("gradient", lambda: [self.root, *self._derive(calculus.gradient)])
+        return self._compile("gradient", lambda: [self.root, *calculus.gradient(*self._subject)])
 
     @cached_property
     def hessian_product(self) -> Function:
         """Takes a direction after the other inputs."""
         direction = [f" d{index}" for index in range(len(self.variables))]
         return self._compile(
-            "hessian", lambda: self._derive(calculus.hessian_product, direction), direction
+            "hessian", lambda: calculus.hessian_product(*self._subject, direction), direction
         )
 
     @cached_property
     def rounding(self) -> Function:
-        return self._compile("rounding", lambda: [self._derive(calculus.rounding)])
+        return self._compile("rounding", lambda: [calculus.rounding(*self._subject)])
 
     @cached_property
     def kinks(self) -> list[int]:
@@ -118,7 +89,7 @@ class Formula:
             if operation != "max":
                 negated = [graph.apply("neg", part) for part in parts]
                 parts = negated if operation == "min" else parts + negated
-            rounded = graph.apply("softmax", *parts, graph.name(widths[node]))
+            rounded = graph.apply("smooth_max", *parts, graph.name(widths[node]))
             copies[node] = graph.apply("neg", rounded) if operation == "min" else rounded
         return Formula(graph, copies[self.root], self.variables, [*self.others, *widths.values()])
 
@@ -144,7 +115,7 @@ class Formula:
                 return shape.format(*(f"{value:.6g}" for value in inputs))
         return None
 
-    def underflows(self, *inputs: Any) -> bool:
+    def underflows(self, *inputs: float | Array) -> bool:
         """Whether a step of the gradient is too small or too large for a float."""
         try:
             with np.errstate(all="ignore", under="raise", over="raise"):
@@ -156,15 +127,11 @@ class Formula:
     def negated(self) -> Formula:
         return Formula(self.graph, self.graph.apply("neg", self.root), self.variables, self.others)
 
-    def _derive(self, derivative: Callable[..., Any], *arguments: Any) -> Any:
-        return derivative(self.graph, self.root, self.variables, *arguments)
-
     def _compile(
         self, kind: str, outputs: Callable[[], list[int]], extra: Sequence[str] = ()
     ) -> Function:
         inputs = [*self.variables, *self.others, *extra]
-        key = f"{kind} {self._key}"
-        return Function(cached(key, lambda: generate(self.graph, inputs, outputs())))
+        return Function(f"{kind} {self._key}", self.graph, inputs, outputs)
 
 
 def read_formula(text: str, named: Collection[str] = ()) -> Formula:
@@ -184,6 +151,7 @@ def read_formula(text: str, named: Collection[str] = ()) -> Formula:
     return Formula(graph, root, variables)
 
 
-def _natural_order(name: str) -> list[str]:
+def _natural_order(name: str) -> list[tuple[int, str]]:
     """Puts x2 before x10."""
-    return [part.zfill(12) if part.isdigit() else part for part in re.split(r"(\d+)", name)]
+    parts = (part.lstrip("0") if part.isdigit() else part for part in re.split(r"(\d+)", name))
+    return [(len(part) if part.isdigit() else 0, part) for part in parts]

@@ -5,14 +5,18 @@ keeps the domain and the rounding that it was typed with.
 """
 
 import math
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from gdcli.formula.operations import ON_FLOATS
+from gdcli.formula.primitives import on_floats
+
+_EXACT_INTEGER = re.compile(r"-?\d{1,15}(\.0*)?")
+_LARGEST_EXACT = 2**53
 
 
 class Node(NamedTuple):
-    operation: str  # "number", "name", or a key of ON_FLOATS
+    operation: str  # "number", "name", or a key of OPERATIONS
     arguments: tuple[int, ...] = ()
     label: str = ""  # a leaf's text
 
@@ -23,27 +27,32 @@ class Graph:
     def __init__(self) -> None:
         self.nodes: list[Node] = []
         self.constants: dict[int, float] = {}  # NaN or inf where a constant is out of range
+        self.integers: dict[int, int] = {}  # the constants that are whole with no rounding
         self._positions: dict[Node, int] = {}
 
     def number(self, value: float, label: str = "") -> int:
         node = self._insert(Node("number", (), label or repr(float(value))))
         self.constants[node] = float(value)
+        if _EXACT_INTEGER.fullmatch(self.nodes[node].label):
+            self.integers[node] = int(value)
         return node
 
     def name(self, name: str) -> int:
         return self._insert(Node("name", (), name))
 
     def apply(self, operation: str, *arguments: int) -> int:
-        values = [self.constants.get(argument) for argument in arguments]
-        if operation in ("mul", "div", "pow") and values[1] == 1:
+        if operation in ("mul", "div") and self.integers.get(arguments[1]) == 1:
             return arguments[0]
-        if operation == "mul" and values[0] == 1:
+        if operation == "mul" and self.integers.get(arguments[0]) == 1:
             return arguments[1]
-        if operation == "pow" and values[1] == 0 and values[0] is None:
+        if operation == "pow" and self.constants.get(arguments[1]) == 1:
+            return arguments[0]
+        is_constant = all(map(self.constants.__contains__, arguments))
+        if operation == "pow" and self.constants.get(arguments[1]) == 0 and not is_constant:
             return self.number(1)
         node = self._insert(Node(operation, arguments))
-        if None not in values:
-            self.constants[node] = compute(operation, values)
+        if is_constant and node not in self.constants:
+            self._fold(node)
         return node
 
     def total(self, terms: Iterable[int]) -> int:
@@ -105,6 +114,13 @@ class Graph:
                 copies[position] = self.apply(operation, *(copies[a] for a in arguments))
         return copies[root]
 
+    def _fold(self, node: int) -> None:
+        operation, arguments, _ = self.nodes[node]
+        value = self.constants[node] = compute(operation, [self.constants[a] for a in arguments])
+        stays_whole = operation in ("add", "sub", "mul", "neg") and abs(value) < _LARGEST_EXACT
+        if stays_whole and all(argument in self.integers for argument in arguments):
+            self.integers[node] = int(value)
+
     def _insert(self, node: Node) -> int:
         position = self._positions.setdefault(node, len(self.nodes))
         if position == len(self.nodes):
@@ -112,10 +128,10 @@ class Graph:
         return position
 
 
-def compute(operation: str, values: list) -> float:
+def compute(operation: str, values: Sequence[float]) -> float:
     """One operation on floats: inf if it overflows, NaN if it is undefined."""
     try:
-        return ON_FLOATS[operation](*values)
+        return on_floats(operation)(*values)
     except OverflowError:
         return math.inf
     except ValueError, ZeroDivisionError:

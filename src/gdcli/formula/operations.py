@@ -1,82 +1,117 @@
-"""Every operation that a formula can hold, and how to compute it on floats and on arrays."""
+"""Every operation that a formula can hold, each defined once, as a SymPy expression.
 
-import math
-from functools import cache
-from typing import Any
+The expressions stand in lambdas, so that reading the table does not import SymPy.
+"""
 
-lazy import numpy as np
+from collections.abc import Callable
+from typing import NamedTuple
 
-# Python source for each operator. A function is called by its own name.
-OPERATORS = {"add": "{}+{}", "sub": "{}-{}", "mul": "{}*{}", "div": "{}/{}", "neg": "-{}"}
+lazy import sympy
+lazy from sympy.codegen import cfunctions
 
-# The functions that `math` and NumPy have under the same name.
-STANDARD = (
-    *("exp", "expm1", "log", "log1p", "log2", "log10", "sqrt", "cbrt", "hypot", "pow"),
-    *("sin", "cos", "tan", "asin", "acos", "atan", "atan2"),
-    *("sinh", "cosh", "tanh", "asinh", "acosh", "atanh"),
-)
-FUNCTIONS = (*STANDARD, "abs", "min", "max", "erf", "erfc", "sigmoid", "softplus")
-KINKS = ("abs", "min", "max")
-BINARY = ("add", "sub", "mul", "div", "pow", "hypot", "atan2", "min", "max")
 
-# Functions that are written in terms of the others.
-DEFINED = {
-    "relu": "max(a, 0)",
-    "square": "a^2",
-    "sec": "1/cos(a)",
-    "csc": "1/sin(a)",
-    "cot": "cos(a)/sin(a)",
-    "sech": "1/cosh(a)",
-    "csch": "1/sinh(a)",
-    "coth": "1/tanh(a)",
+class Operation(NamedTuple):
+    value: Callable[..., sympy.Expr]
+    # Only where `diff` has no answer, or one that overflows or cancels to nothing.
+    slopes: Callable[..., list[sympy.Expr]] | None = None
+    is_shorthand: bool = False  # it is replaced by its value as it is read
+
+    @property
+    def arity(self) -> int:
+        return self.value.__code__.co_argcount
+
+
+def _call(name: str, *arguments: sympy.Expr) -> sympy.Expr:
+    """An operation by name, which SymPy cannot rearrange."""
+    return sympy.Function(name)(*arguments)
+
+
+def _shares(lead: sympy.Expr) -> list[sympy.Expr]:
+    """The slopes of a choice between two: all to the first at a `lead` of 1, and none at -1."""
+    return [(1 + lead) / 2, (1 - lead) / 2]
+
+
+def _smooth_max(a: sympy.Expr, b: sympy.Expr, width: sympy.Expr) -> sympy.Expr:
+    """(a + b + hypot(a - b, width))/2, in a form that does not cancel."""
+    excess = width * _call("div", width, cfunctions.hypot(a - b, width) + abs(a - b)) / 2
+    return _call("max", a, b) + excess
+
+
+OPERATORS = {
+    "add": Operation(lambda a, b: a + b),
+    "sub": Operation(lambda a, b: a - b),
+    "neg": Operation(lambda a: -a),
+    "mul": Operation(lambda a, b: a * b),
+    "div": Operation(
+        lambda a, b: a / b, lambda a, b: [1 / b, _call("div", -_call("div", a, b), b)]
+    ),
 }
+
+FUNCTIONS = {
+    "pow": Operation(lambda a, b: a**b, lambda a, b: [b * a ** (b - 1), a**b * sympy.log(a)]),
+    "square": Operation(lambda a: a**2, is_shorthand=True),
+    "sqrt": Operation(lambda a: sympy.sqrt(a)),
+    "cbrt": Operation(lambda a: cfunctions.Cbrt(a), lambda a: [1 / (3 * _call("cbrt", a) ** 2)]),
+    "hypot": Operation(lambda a, b: cfunctions.hypot(a, b)),
+    "exp": Operation(lambda a: sympy.exp(a)),
+    "expm1": Operation(lambda a: cfunctions.expm1(a)),
+    "log": Operation(lambda a: sympy.log(a)),
+    "log1p": Operation(lambda a: cfunctions.log1p(a)),
+    "log2": Operation(lambda a: cfunctions.log2(a)),
+    "log10": Operation(lambda a: cfunctions.log10(a)),
+    "sin": Operation(lambda a: sympy.sin(a)),
+    "cos": Operation(lambda a: sympy.cos(a)),
+    "tan": Operation(lambda a: sympy.tan(a)),
+    "sec": Operation(lambda a: 1 / sympy.cos(a), is_shorthand=True),
+    "csc": Operation(lambda a: 1 / sympy.sin(a), is_shorthand=True),
+    "cot": Operation(lambda a: sympy.cos(a) / sympy.sin(a), is_shorthand=True),
+    "asin": Operation(lambda a: sympy.asin(a)),
+    "acos": Operation(lambda a: sympy.acos(a)),
+    "atan": Operation(lambda a: sympy.atan(a)),
+    "atan2": Operation(lambda a, b: sympy.atan2(a, b)),
+    "sinh": Operation(lambda a: sympy.sinh(a)),
+    "cosh": Operation(lambda a: sympy.cosh(a)),
+    "tanh": Operation(
+        lambda a: sympy.tanh(a), lambda a: [4 * _call("sigmoid", 2 * a) * _call("sigmoid", -2 * a)]
+    ),
+    "sech": Operation(lambda a: 1 / sympy.cosh(a), is_shorthand=True),
+    "csch": Operation(lambda a: 1 / sympy.sinh(a), is_shorthand=True),
+    "coth": Operation(lambda a: 1 / sympy.tanh(a), is_shorthand=True),
+    "asinh": Operation(lambda a: sympy.asinh(a)),
+    "acosh": Operation(lambda a: sympy.acosh(a)),
+    "atanh": Operation(lambda a: sympy.atanh(a)),
+    "abs": Operation(lambda a: abs(a), lambda a: [_call("sign", a)]),
+    "max": Operation(lambda a, b: _call("max", a, b), lambda a, b: _shares(_call("sign", a - b))),
+    "min": Operation(lambda a, b: _call("min", a, b), lambda a, b: _shares(-_call("sign", a - b))),
+    "relu": Operation(lambda a: _call("max", a, 0), is_shorthand=True),
+    "erf": Operation(lambda a: sympy.erf(a)),
+    "erfc": Operation(lambda a: sympy.erfc(a)),
+    "sigmoid": Operation(
+        lambda a: _call("exp", _call("min", a, 0)) / (1 + _call("exp", -abs(a))),
+        lambda a: [_call("sigmoid", a) * _call("sigmoid", -a)],
+    ),
+    "softplus": Operation(
+        lambda a: _call("max", a, 0) + cfunctions.log1p(sympy.exp(-abs(a))),
+        lambda a: [_call("sigmoid", a)],
+    ),
+}
+
+# These arise from deriving and smoothing. Users cannot type them.
+_INTERNAL = {
+    "sign": Operation(lambda a: _call("sign", a), lambda a: [0]),
+    "smooth_max": Operation(
+        _smooth_max, lambda a, b, c: [*_shares(_call("div", a - b, cfunctions.hypot(a - b, c))), 0]
+    ),
+}
+
+OPERATIONS = OPERATORS | FUNCTIONS | _INTERNAL
+KINKS = ("abs", "min", "max")
 ALIASES = {
     "ln": "log",
     "fabs": "abs",
     "power": "pow",
     "minimum": "min",
     "maximum": "max",
-    **{f"arc{name[1:]}": name for name in STANDARD if name.startswith("a")},
+    **{f"arc{name[1:]}": name for name in FUNCTIONS if name.startswith(("asin", "acos", "atan"))},
 }
-
-
-def _sigmoid(a: float) -> float:
-    small = math.exp(-abs(a))
-    return (1.0 if a >= 0 else small) / (1 + small)
-
-
-def _softmax(a: float, b: float, width: float) -> float:
-    """max(a, b) with its corner rounded over `width`."""
-    return max(a, b) + width * (width / (math.hypot(a - b, width) + abs(a - b))) / 2
-
-
-ON_FLOATS: dict[str, Any] = {
-    **{name: getattr(math, name) for name in (*STANDARD, "erf", "erfc")},
-    "abs": abs,
-    "min": min,
-    "max": max,
-    "sign": lambda a: float((a > 0) - (a < 0)),
-    "sigmoid": _sigmoid,
-    "softplus": lambda a: max(a, 0.0) + math.log1p(math.exp(-abs(a))),
-    "softmax": _softmax,
-    "add": lambda a, b: a + b,
-    "sub": lambda a, b: a - b,
-    "mul": lambda a, b: a * b,
-    "div": lambda a, b: a / b,
-    "neg": lambda a: -a,
-}
-
-
-@cache
-def on_arrays() -> dict[str, Any]:
-    """The same functions for NumPy, where a failure gives inf or NaN instead of raising."""
-    scalar_only = ("erf", "erfc", "softmax")
-    return {
-        **{name: getattr(np, name) for name in (*STANDARD, "abs", "sign")},
-        **{name: np.vectorize(ON_FLOATS[name], otypes=[float]) for name in scalar_only},
-        **{name: ON_FLOATS[name] for name in OPERATORS},
-        "min": np.minimum,
-        "max": np.maximum,
-        "sigmoid": lambda a: np.exp(-np.logaddexp(0, -a)),
-        "softplus": lambda a: np.logaddexp(0, a),
-    }
+RESERVED = frozenset((*FUNCTIONS, *ALIASES))  # a variable of such a name needs braces

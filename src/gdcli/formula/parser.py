@@ -7,7 +7,8 @@ from functools import cache
 from typing import NamedTuple
 
 from gdcli.formula.graph import Graph
-from gdcli.formula.operations import ALIASES, BINARY, DEFINED, FUNCTIONS
+from gdcli.formula.operations import ALIASES, OPERATIONS, RESERVED
+from gdcli.formula.rules import rule
 from gdcli.formula.tokens import Token, refusal, tokenize
 from gdcli.problem.errors import InputError, nearest, quoted
 
@@ -16,7 +17,7 @@ MAX_NESTING = 1_000
 _INFIX = {"+": "add", "-": "sub", "*": "mul", "/": "div", "^": "pow"}
 _PRECEDENCE = {"(": 0, "add": 1, "sub": 1, "mul": 2, "div": 2, "neg": 3, "pow": 4}
 _STEPWISE = ("floor", "ceil", "round", "sign", "mod", "heaviside")
-_PUBLIC = frozenset((*FUNCTIONS, *DEFINED, *ALIASES))
+_QUOTED = 30  # characters of each part that a message repeats
 
 
 class _Operand(NamedTuple):
@@ -40,7 +41,7 @@ class Parser:
         text: str,
         tokens: list[Token],
         named: Collection[str] = (),
-        functions: Collection[str] = _PUBLIC,
+        functions: Collection[str] = RESERVED,
     ) -> None:
         self.text, self.tokens, self.functions = text, tokens, functions
         self.graph = Graph()
@@ -70,7 +71,7 @@ class Parser:
             wants_operand = self._operand(index) if wants_operand else self._operator(token)
         if wants_operand:
             raise refusal(self.text, self.tokens[-1].end, "The formula ends too early.")
-        self._reduce(1)
+        self._reduce(_PRECEDENCE["add"])
         if self.pending:
             raise self._refuse(self.pending[-1].token, "This bracket is never closed.")
         return self.graph, self.operands[0].node
@@ -110,7 +111,7 @@ class Parser:
             raise self._refuse(token, "An operator is missing before this number.")
         if token.kind == "=":
             raise self._refuse(token, "This is an equation. Give the expression alone.")
-        self._reduce(1)
+        self._reduce(_PRECEDENCE["add"])
         if token.kind == ")":
             self._close(token)
             return False
@@ -134,7 +135,9 @@ class Parser:
                 )
             function = nearest(name, self.functions)
             readings = f"{function}(...) or " if function else ""
-            message = f"Unknown function {quoted(name)}. Do you mean {readings}{name[:40]}*(...)?"
+            message = (
+                f"Unknown function {quoted(name)}. Do you mean {readings}{name[:_QUOTED]}*(...)?"
+            )
             raise self._refuse(token, message)
         return False
 
@@ -143,7 +146,7 @@ class Parser:
         token, previous = self.tokens[index], self.tokens[index - 1]
         right = len(self.operands) - 1
         for pending in reversed(self.pending):
-            if _PRECEDENCE[pending.operation] < 2 or pending.operation == "mul":
+            if _PRECEDENCE[pending.operation] < _PRECEDENCE["mul"] or pending.operation == "mul":
                 break
             if pending.operation == "neg":
                 continue
@@ -152,10 +155,10 @@ class Parser:
             set_apart = token.kind == "(" or token.start > previous.end
             plain_power = previous.kind == "number" and left.node not in self.graph.constants
             if pending.operation == "div" or not (plain_power and set_apart):
-                first = self.text[left.start : pending.token.end].strip()[-30:]
-                second = self.text[pending.token.end : token.start].strip()[-30:]
+                first = self.text[left.start : pending.token.end].strip()[-_QUOTED:]
+                second = self.text[pending.token.end : token.start].strip()[-_QUOTED:]
                 whole = token.kind != "(" and self.following[index] != "("
-                third = token.text[:30] if whole else "(...)"
+                third = token.text[:_QUOTED] if whole else "(...)"
                 readings = f"({first}{second})*{third} or {first}({second}*{third})"
                 raise self._refuse(token, f"This can be read in two ways. Write {readings}.")
         self._reduce(_PRECEDENCE["mul"])
@@ -182,11 +185,11 @@ class Parser:
         name = ALIASES.get(bracket.function, bracket.function)
         while name in ("min", "max") and len(arguments) > 2:
             arguments[-2:] = [self.graph.apply(name, *arguments[-2:])]
-        if len(arguments) != (2 if name in BINARY else 1):
-            wanted = "two arguments" if name in BINARY else "one argument"
+        if len(arguments) != OPERATIONS[name].arity:
+            wanted = "two arguments" if OPERATIONS[name].arity == 2 else "one argument"
             raise self._refuse(bracket.token, f"{bracket.function} takes {wanted}.")
-        if name in DEFINED:
-            return expand(DEFINED[name], self.graph, *arguments)
+        if OPERATIONS[name].is_shorthand:
+            return expand(rule(name).code, self.graph, *arguments)
         return self.graph.apply(name, *arguments)
 
     def _reduce(self, precedence: int) -> None:
@@ -221,4 +224,4 @@ def expand(template: str, graph: Graph, *arguments: int) -> int:
 
 @cache
 def _parsed(template: str) -> tuple[Graph, int]:
-    return Parser(template, tokenize(template), functions=(*FUNCTIONS, "sign")).parse()
+    return Parser(template, tokenize(template), functions=OPERATIONS).parse()

@@ -1,114 +1,37 @@
-"""Everything that SymPy does: derive each operation, and write a gradient out for people."""
+"""An operation's code, from SymPy's `lambdify`, and its derivatives, from `diff`."""
 
-from collections.abc import Sequence
-from functools import cache
-from typing import Any
+import inspect
 
 import sympy
-from sympy.codegen import cfunctions
 from sympy.printing.str import StrPrinter
 
-from gdcli.formula.calculus import rules
-from gdcli.formula.graph import Graph
-from gdcli.formula.operations import BINARY, ON_FLOATS, OPERATORS
-from gdcli.formula.parser import expand
-from gdcli.formula.tokens import braced
-
-# Past these a term's derivative is unreadable, and slow to write out.
-_MAX_DEPTH, _MAX_SIZE = 24, 400
+from gdcli.formula.operations import OPERATIONS
 
 
-def partial_derivatives(operation: str) -> list[str]:
-    arguments = sympy.symbols("a b")[: 2 if operation in BINARY else 1]
-    if operation in OPERATORS:
-        function = ON_FLOATS[operation]
-    else:
-        function = getattr(sympy, operation, None) or getattr(cfunctions, operation)
-    return [str(function(*arguments).diff(argument)) for argument in arguments]
-
-
-def written_gradient(graph: Graph, root: int, variables: Sequence[str]) -> list[str | None]:
-    """Each partial derivative as a formula, or None where it is too long to write out."""
-    parts: dict[str, list[Any]] = {name: [] for name in variables}
-    too_long: set[str] = set()
-    for term, sign in graph.operands(root, "add"):  # one by one, which keeps a long sum linear
-        expression = _expression(graph, term)
-        for name in graph.names(term):
-            if expression is None:
-                too_long.add(name)
-            else:
-                parts[name].append(sign * expression.diff(sympy.Symbol(name)))
-    return [
-        None if name in too_long else _Printer().doprint(sympy.Add(*parts[name]))
-        for name in variables
-    ]
-
-
-def _expression(graph: Graph, root: int) -> Any:
-    built: dict[int, Any] = {}
-    depths: dict[int, int] = {}
-    sizes: dict[int, int] = {}
-    for node in graph.below(root):
-        operation, arguments, label = graph.nodes[node]
-        nests = operation not in ("add", "sub")
-        depths[node] = nests + max((depths[a] for a in arguments), default=0)
-        sizes[node] = 1 + sum(sizes[a] for a in arguments)
-        if depths[node] > _MAX_DEPTH or sizes[node] > _MAX_SIZE:
-            return None
-        values = [built[argument] for argument in arguments]
-        if operation == "name":
-            built[node] = sympy.Symbol(label)
-        elif operation == "number":
-            built[node] = _number(graph.constants[node], label)
-        elif operation == "pow":
-            built[node] = _power(*values)
-        else:
-            function = ON_FLOATS[operation] if operation in OPERATORS else _function(operation)
-            built[node] = function(*values)
-    return built[root]
-
-
-def _number(value: float, label: str) -> Any:
-    if label.isalpha():
-        return sympy.pi if label == "pi" else sympy.E
-    # Extra digits, so that 2*0.2*0.2 is written 0.08.
-    return (
-        sympy.Integer(value) if value.is_integer() and abs(value) < 1e9 else sympy.Float(label, 30)
+def code_and_slopes(name: str) -> tuple[str, list[str]]:
+    operation, printer = OPERATIONS[name], _PrimitivePrinter()
+    arguments = sympy.symbols("a b c")[: operation.arity]
+    value = operation.value(*arguments)
+    function = sympy.lambdify(
+        arguments, value, modules=[{}], printer=printer, use_imps=False, docstring_limit=0
     )
+    code = inspect.getsource(function).partition("return")[2].strip()
+    if operation.is_shorthand:
+        slopes = []
+    elif operation.slopes:
+        slopes = operation.slopes(*arguments)
+    else:
+        slopes = [value.diff(argument) for argument in arguments]
+    return code, [printer.doprint(slope) for slope in slopes]
 
 
-def _power(base: Any, exponent: Any) -> Any:
-    """A power that SymPy will not work out as an integer of a billion digits."""
-    if base is sympy.E:
-        return _function("exp")(exponent)
-    if exponent.is_Number and (base.is_Number or base.is_Mul or base.is_Pow):
-        long_numbers = any(max(abs(n.p), n.q) > 1e9 for n in base.atoms(sympy.Rational))
-        if long_numbers or abs(exponent) > 12:
-            base = _function("")(base)  # prints as a pair of brackets
-    return base**exponent
+class _PrimitivePrinter(StrPrinter):  # type: ignore[misc]
+    """Calls primitives by their bare names, so that one code serves every kind of number."""
 
+    def _print_Function(self, call: sympy.Expr) -> str:
+        return f"{call.func.__name__.lower()}({self.stringify(call.args, ', ')})"
 
-@cache
-def _function(name: str) -> Any:
-    """A function that SymPy can derive but not rewrite, which can take it minutes when nested."""
-
-    def fdiff(self: Any, argindex: int = 1) -> Any:
-        if not name:
-            return sympy.Integer(1)
-        graph = Graph()
-        rule = expand(rules(name)[argindex - 1], graph, graph.name("a"), graph.name("b"))
-        arguments = dict(zip(sympy.symbols("a b"), self.args, strict=False))
-        return _expression(graph, rule).xreplace(arguments)
-
-    return type(name, (sympy.Function,), {"fdiff": fdiff, "is_number": False})
-
-
-class _Printer(StrPrinter):
-    def _print_Float(self, number: Any) -> str:
-        return repr(float(number)).removesuffix(".0")
-
-    def _print_Symbol(self, symbol: Any) -> str:
-        return symbol.name if symbol.name.isidentifier() else braced(symbol.name)
-
-    def _print_Exp1(self, _: Any) -> str:
-        return "exp(1)"
+    def _print_Pow(self, power: sympy.Expr) -> str:
+        if power.exp.is_Integer or power.exp in (sympy.S.Half, -sympy.S.Half):
+            return str(super()._print_Pow(power))
+        return f"pow({self.stringify(power.args, ', ')})"  # `**` would turn complex

@@ -9,6 +9,7 @@ from gdcli.problem.errors import InputError, quoted
 
 MAX_LENGTH = 500_000
 
+_SHOWN_BEFORE, _SHOWN_AFTER = 40, 30  # characters around a fault, which fit on one line
 _RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 _LOWER = str.maketrans(_RAISED + "⁻", "0123456789-")
 _SIGNS = {"**": "^", "−": "-", "–": "-", "×": "*", "·": "*", "⋅": "*", "∗": "*", "÷": "/"}
@@ -72,6 +73,6 @@ def braced(name: str) -> str:
 
 def refusal(text: str, position: int, message: str) -> InputError:
     """An error that points at a place in the formula."""
-    start = max(0, position - 40)
-    excerpt = "".join(c if c.isprintable() else " " for c in text[start : position + 30])
+    start = max(0, position - _SHOWN_BEFORE)
+    excerpt = "".join(c if c.isprintable() else " " for c in text[start : position + _SHOWN_AFTER])
     return InputError(f"{message.strip()}\n  {excerpt}\n  {' ' * (position - start)}^")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from gdcli.data.table import Table, folded
 from gdcli.formula.compiled import Formula
-from gdcli.formula.operations import ALIASES, DEFINED, FUNCTIONS
+from gdcli.formula.operations import RESERVED
 from gdcli.formula.parser import Parser
 from gdcli.formula.tokens import Token, braced, tokenize
 from gdcli.problem.errors import InputError, listing, nearest, quoted
@@ -76,7 +76,7 @@ def sides(text: str) -> tuple[list[Token], list[Token]]:
         raise InputError('A model says which column it predicts, as in "y = a*x+b".')
     left, right = tokens[: kinds.index("=")], tokens[kinds.index("=") + 1 :]
     is_label = kinds[:2] == ["name", "("] and set(kinds[2 : len(left) - 1]) <= {"name", ","}
-    if is_label and left[0].text not in (*FUNCTIONS, *DEFINED, *ALIASES):
+    if is_label and left[0].text not in RESERVED:
         left = left[:1]  # y(x) = ...
     return left, right
 
@@ -84,9 +84,7 @@ def sides(text: str) -> tuple[list[Token], list[Token]]:
 def linear_model(target: str, inputs: list[str]) -> str:
     def spelled(name: str) -> str:
         plain = name.isascii() and name.isidentifier()
-        return (
-            name if plain and name not in (*FUNCTIONS, *DEFINED, *ALIASES, "pi") else braced(name)
-        )
+        return name if plain and name not in (*RESERVED, "pi") else braced(name)
 
     taken, terms = {target, *inputs}, []
     for index, column in enumerate(["", *inputs]):

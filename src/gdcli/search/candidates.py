@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from gdcli.formula.calculus import linear_among
-from gdcli.formula.operations import on_arrays
+from gdcli.formula.primitives import on_arrays
 from gdcli.objectives.least_squares import LeastSquares
 from gdcli.search.spectrum import Spectrum
 
@@ -220,5 +220,5 @@ class Candidates:
                     np.asarray(self.drawn.get(label, 1.0)) if column is None else column[rows]
                 )
             else:
-                values[node] = on_arrays()[operation](*(values[part] for part in arguments))
+                values[node] = on_arrays(operation)(*(values[part] for part in arguments))
         return values[root]
