@@ -49,9 +49,7 @@ class Function:
         except ArithmeticError, ValueError:
             with np.errstate(all="ignore"):
                 outputs = self.on_arrays(*map(np.float64, values))
-            return tuple(
-                np.asarray(output).item() if np.ndim(output) == 0 else output for output in outputs
-            )  # type: ignore[misc]
+            return cast("tuple[float, ...]", tuple(o if np.ndim(o) else float(o) for o in outputs))
 
     @cached_property
     def _code(self) -> CodeType:

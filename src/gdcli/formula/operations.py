@@ -9,11 +9,14 @@ from typing import NamedTuple
 lazy import sympy
 lazy from sympy.codegen import cfunctions
 
+type Expression = Callable[..., sympy.Expr]
+type Expressions = Callable[..., list[sympy.Expr]]
+
 
 class Operation(NamedTuple):
-    value: Callable[..., sympy.Expr]
+    value: Expression
     # Only where `diff` has no answer, or one that overflows or cancels to nothing.
-    slopes: Callable[..., list[sympy.Expr]] | None = None
+    slopes: Expressions | None = None
     is_shorthand: bool = False  # it is replaced by its value as it is read
 
     @property

@@ -25,7 +25,7 @@ def code_and_slopes(name: str) -> tuple[str, list[str]]:
     return code, [printer.doprint(slope) for slope in slopes]
 
 
-class _PrimitivePrinter(StrPrinter):  # type: ignore[misc]
+class _PrimitivePrinter(StrPrinter):  # type: ignore[misc, unused-ignore]
     """Calls primitives by their bare names, so that one code serves every kind of number."""
 
     def _print_Function(self, call: sympy.Expr) -> str:

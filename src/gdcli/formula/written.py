@@ -96,7 +96,7 @@ def _function(name: str) -> sympy.Expr:
     return type(name, (sympy.Function,), {"fdiff": fdiff, "is_number": False})
 
 
-class _Printer(StrPrinter):  # type: ignore[misc]
+class _Printer(StrPrinter):  # type: ignore[misc, unused-ignore]
     def _print_Float(self, number: sympy.Expr) -> str:
         return repr(float(number)).removesuffix(".0")
 

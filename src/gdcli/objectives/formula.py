@@ -32,7 +32,7 @@ class FormulaObjective(Objective):
         self.evaluations += 1
         if self._fast:
             try:
-                return self._fast(x)
+                return self._fast(x)  # type: ignore[return-value]
             except ArithmeticError, ValueError:
                 pass
         value, *gradient = self._gradient(*self._inputs(x))
