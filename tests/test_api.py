@@ -2,6 +2,8 @@
 
 import math
 import pickle
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -37,7 +39,32 @@ def test_wrong_type_is_bad_input(arguments):
 
 def test_result_can_be_pickled():
     fit = gdcli.fit({"x": [1, 2, 3], "y": [2, 4, 7]})
-    assert pickle.loads(pickle.dumps(fit)).to_dict() == fit.to_dict()
+    copy = pickle.loads(pickle.dumps(fit))
+    assert copy.solution == pytest.approx({"intercept": -2 / 3, "w_x": 2.5})
+    assert (copy.loss, copy.exit_code) == (pytest.approx(1 / 36), 0)
+    assert copy.to_dict() == fit.to_dict()
+
+
+def test_comparison_and_derivation_can_be_pickled():
+    runs = pickle.loads(
+        pickle.dumps(gdcli.minimize("1-x^2", maximize=True, x0=1, lr=[0.5, 2]))
+    ).runs
+    assert [run.loss for run in runs] == [-1, 0]
+    assert pickle.loads(pickle.dumps(gdcli.derive("x^2"))).gradient == {"x": "2*x"}
+
+
+def test_a_fork_after_a_large_fit_can_fit():
+    script = """
+import os, signal, numpy as np, gdcli
+data = {"x": (x := np.arange(200_000.0)), "y": 3 * x + np.sin(x)}
+gdcli.fit(data)
+if os.fork():
+    os.wait()
+else:
+    signal.alarm(30)
+    print(round(gdcli.fit(data).solution["w_x"], 6))
+"""
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True).stdout == b"3.0\n"
 
 
 def test_no_slope_on_a_kink():

@@ -2,13 +2,14 @@
 
 import runpy
 from pathlib import Path
+from statistics import NormalDist
 
 import numpy as np
 import pytest
 
 import gdcli
-from gdcli.core.student import t_95
-from gdcli.objectives import least_squares
+from gdcli.inference.student import t_95
+from gdcli.objectives import blocks
 
 LINE = {"x": [0, 1, 2, 3], "y": [1.1, 2.9, 4.9, 7.1], "s": [0.5] * 4}
 DECAY = "y = a*exp(-x/tau)+c"
@@ -18,6 +19,16 @@ LAB = runpy.run_path(str(Path(__file__).parents[1] / "benchmarks" / "lab_models.
 def decay(rows=60, noise=0.02):
     x = np.linspace(0, 10, rows)
     return {"x": x, "y": 5 * np.exp(-x / 2) + 1 + np.random.default_rng(0).normal(0, noise, rows)}
+
+
+def best_decay(x, y):
+    """By Gauss and Newton's method, on a Jacobian written out by hand."""
+    a, tau, c = point = np.array([5.0, 2, 1])
+    for _ in range(30):
+        fall = np.exp(-x / tau)
+        jacobian = np.column_stack([fall, a * fall * x / tau**2, x**0])
+        a, tau, c = point = point + np.linalg.lstsq(jacobian, y - a * fall - c)[0]
+    return {"a": a, "tau": tau, "c": c}
 
 
 def test_line_by_hand():
@@ -73,7 +84,26 @@ def test_batch_descent_is_on_half_the_mean_squared_error():
 def test_every_method_reaches_the_same_fit(method):
     fit = gdcli.fit(decay(), DECAY, method=method, x0={"a": 4, "tau": 3, "c": 0.5})
     assert fit.converged
-    assert fit.solution == pytest.approx(gdcli.fit(decay(), DECAY).solution, rel=1e-6)
+    assert fit.solution == pytest.approx(best_decay(**decay()), rel=1e-6)
+
+
+def test_hubers_estimate_and_errors():
+    """Against reweighted least squares and the covariance of Huber (1981, 7.6), worked out here."""
+    x = np.arange(20.0)
+    y = 1 + 2 * x + np.random.default_rng(1).standard_t(2, len(x))
+    design, line = np.column_stack([x, x**0]), np.zeros(2)
+    for _ in range(500):
+        residuals = y - design @ line
+        threshold = 1.345 * np.median(abs(residuals)) / NormalDist().inv_cdf(0.75)
+        roots = np.sqrt(np.minimum(1, threshold / abs(residuals)))
+        line = np.linalg.lstsq(design * roots[:, None], y * roots)[0]
+    psi, slopes = residuals.clip(-threshold, threshold), abs(residuals) <= threshold
+    correction = 1 + 2 / 20 * slopes.var() / slopes.mean() ** 2
+    variance = correction**2 * (psi @ psi / 18) / slopes.mean() ** 2
+    errors = np.sqrt(variance * np.diagonal(np.linalg.inv(design.T @ design)))
+    fit = gdcli.fit({"x": x, "y": y}, "y = a*x+b", loss="huber")
+    assert list(fit.solution.values()) == pytest.approx(line, rel=1e-4)
+    assert list(fit.stderr.values()) == pytest.approx(errors, rel=1e-4)
 
 
 @pytest.mark.parametrize("outlier", [40, 9.9e37])
@@ -154,7 +184,7 @@ def test_linear_layer_by_default():
 def test_large_fit_does_not_depend_on_threads(monkeypatch):
     threaded = gdcli.fit(decay(200_000), DECAY)
     assert threaded.solution == pytest.approx({"a": 5, "tau": 2, "c": 1}, rel=1e-3)
-    monkeypatch.setattr(least_squares, "_pool", lambda: type("Serial", (), {"map": map}))
+    monkeypatch.setattr(blocks, "_pool", lambda _: type("Serial", (), {"map": map}))
     assert gdcli.fit(decay(200_000), DECAY).to_dict() == threaded.to_dict()
 
 

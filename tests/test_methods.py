@@ -46,7 +46,8 @@ def test_update_rule(method):
 
 
 def test_constants_are_options():
-    assert (path("momentum", 5, lr=0.05, momentum=0) == path("gd", 5, lr=0.05)).all()
+    points = path("momentum", 5, lr=0.05, momentum=0)
+    np.testing.assert_allclose(np.diff(points, axis=0), -0.05 * points[:-1] @ HESSIAN)
     signs = np.diff(path("adam", 3, lr=0.05, beta1=0, beta2=0, eps=1e-30), axis=0)
     np.testing.assert_allclose(abs(signs), 0.05)
 

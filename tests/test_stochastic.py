@@ -55,14 +55,17 @@ def test_minibatches_need_no_rate_in_any_units(options):
     data = mixed_units(5_000)
     fit = gdcli.fit(data, **options)
     assert fit.status == "completed"
-    assert fit.rss < 1.002 * gdcli.fit(data, bounds=options.get("bounds")).rss
+    # The true weight of v is 1, so its bound binds.
+    free, y = ("uw", data["y"] - 0.5 * data["v"]) if "bounds" in options else ("uvw", data["y"])
+    design = np.column_stack([y**0, *(data[name] / data[name].std() for name in free)])
+    assert fit.rss < 1.002 * np.linalg.lstsq(design, y)[1][0]
 
 
 def test_no_rate_never_ruins_a_good_start():
     x = np.arange(2000.0, 2025)
     data = {"x": x, "y": np.exp(0.17 * (x - 2000)) + np.sin(x)}
-    best = gdcli.fit(data, "y = a*exp(k*x)")
-    assert gdcli.fit(data, "y = a*exp(k*x)", method="sgd").rss < 1.1 * best.rss
+    at_the_truth = np.sum(np.sin(x) ** 2)
+    assert gdcli.fit(data, "y = a*exp(k*x)", method="sgd").rss < 1.1 * at_the_truth
 
 
 def test_no_error_bars_far_from_the_best_fit():

@@ -1,11 +1,14 @@
 """Fit a model to data, or weights to a typed example."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from gdcli.api.settings import Settings, flag, several
-from gdcli.core.result import Result
+from gdcli.api.checks import several
+from gdcli.api.options import checked_options
 from gdcli.problem.errors import InputError
+from gdcli.results.command import flag
+from gdcli.results.result import Result
+from gdcli.solve.trace import Progress
 lazy from gdcli.api.fit_data import Request, fit_data
 lazy from gdcli.api.fit_example import fit_example
 
@@ -24,20 +27,20 @@ def fit(
     inputs: float | Sequence[float] | None = None,
     targets: float | Sequence[float | str] | None = None,
     decimals: int | str | None = None,
-    progress: Callable[[int, int], None] | None = None,
-    **options: Any,
+    progress: Progress | None = None,
+    **given: Any,
 ) -> Result:
     """Fit `model` to `data`: a path, "-" for stdin, or columns by name (a dict or a data frame).
 
-    With no data, fit weights so that `inputs` predict `targets`. `options` are as in `Settings`.
+    With no data, fit weights so that `inputs` predict `targets`.
     """
-    settings = Settings(**options)
+    options = checked_options(**given)
     for_data: dict[str, Any] = {"model": model, "y": several(y), "fix": fix, "sigma": sigma}
     for_data |= {"loss": loss, "decimal": decimal, "dates": dates, "keep_totals": keep_totals}
     if data is None:
         for name in (name for name, value in for_data.items() if several(value or None)):
             raise InputError(f"{flag(name)} needs a data file.")
-        return fit_example(several(inputs), several(targets), decimals, settings, progress)
+        return fit_example(several(inputs), several(targets), decimals, options, progress)
     if several(inputs) or several(targets) or decimals is not None:
         raise InputError("--input, --target and --round are for a typed example, not a file.")
-    return fit_data(data, Request(**for_data), settings, progress)
+    return fit_data(data, Request(**for_data), options, progress)

@@ -1,25 +1,33 @@
 """Fit a model to a table: read it, solve, and describe the result."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from gdcli.api.advice import solve_with_advice
-from gdcli.api.fit_result import Fit, merged, statistics
-from gdcli.api.fit_solver import FitSolver
-from gdcli.api.job import Job, spelled
-from gdcli.api.settings import Settings, by_name, check, choose, confine, flag, several
-from gdcli.core.trace import Observer
+from gdcli.api.checks import check, choose, several
+from gdcli.api.options import box_of
 from gdcli.data.overlap import refuse_overlap
 from gdcli.data.source import open_table
 from gdcli.data.table import Spelling, Table
-from gdcli.data.trace_file import observing
-from gdcli.objectives.loading import load
-from gdcli.objectives.model import Model, find_column, linear_model, mentioned, read_model
+from gdcli.inference.summary import summarize
+from gdcli.losses.table import LOSSES
+from gdcli.models.formula import FormulaModel
+from gdcli.models.loading import load
+from gdcli.models.text import Model, find_column, linear_model, mentioned, read_model
+from gdcli.objectives.fit import FitObjective
 from gdcli.problem.errors import InputError, listing
+from gdcli.problem.parameters import Parameters
+from gdcli.problem.problem import Problem
+from gdcli.results.command import option_words
+from gdcli.results.fit import Fit, fit_of, merged
+from gdcli.results.trace_file import observing
+from gdcli.solve.job import Job
+from gdcli.solve.options import Options
+from gdcli.solve.strategies.fit import solve_fit
+from gdcli.solve.trace import Observer, Progress
 
 
 class Request(NamedTuple):
@@ -42,17 +50,14 @@ def checked_spelling(decimal: str | None, dates: str | None, keep_totals: bool) 
     return Spelling(decimal, dates, keep_totals)
 
 
-def fit_data(
-    data: Any, request: Request, settings: Settings, progress: Callable[[int, int], None] | None
-) -> Fit:
-    choose("--loss", request.loss or "squared", ("squared", "huber"))
-    for value in (request.fix or {}).values():
-        check("--fix", value)
+def fit_data(data: Any, request: Request, options: Options, progress: Progress | None) -> Fit:
+    choose("--loss", request.loss or "squared", LOSSES)
+    check("--fix", request.fix)
     if not all(isinstance(name, str) for name in (*request.y, *several(request.sigma))):
         raise InputError("--y and --sigma each take the name of a column.")
     if request.model and request.y:
         raise InputError("--y is for a fit with no --model. A model's left side names its column.")
-    refuse_overlap(reads=[data], writes=[settings.trace])
+    refuse_overlap(reads=[data], writes=[options.trace])
     wanted = {*mentioned(request.model or ""), *request.y}
     table = open_table(
         data, checked_spelling(request.decimal, request.dates, request.keep_totals), wanted
@@ -60,15 +65,13 @@ def fit_data(
     sigma = request.sigma and find_column(request.sigma, table)
     texts = {"": request.model} if request.model else _linear_models(table, request.y, sigma)
     words = ["fit", os.fspath(data) if isinstance(data, str | os.PathLike) else "DATA"]
-    for name, value in request._replace(model=None, y=[], keep_totals=False)._asdict().items():
-        words += [word for item in several(value or None) for word in (flag(name), spelled(item))]
-    words += ["--keep-totals"] * request.keep_totals
+    words += option_words(request._replace(model=None, y=[])._asdict())
     fits = {}
-    with observing(settings.trace, progress) as observer, np.errstate(all="ignore"):
+    with observing(options.trace, progress) as observer, np.errstate(all="ignore"):
         for target, text in texts.items():
-            model = read_model(text, table, request.fix or {}, settings.names())
+            model = read_model(text, table, request.fix or {}, options.names())
             fits[target] = _fit(
-                model, table, sigma, request, settings, observer, [*words, "--model", text]
+                model, table, sigma, request, options, observer, [*words, "--model", text]
             )
             if fits[target].status == "interrupted":
                 break
@@ -92,31 +95,14 @@ def _fit(
     table: Table,
     sigma: str | None,
     request: Request,
-    settings: Settings,
+    options: Options,
     observer: Observer,
     words: list[str],
 ) -> Fit:
-    objective, dropped, columns = load(model, table, sigma)
-    days = {name: column.origin for name, column in columns.items() if column.origin}
-    origins = {name: day.isoformat(" ").removesuffix(" 00:00:00") for name, day in days.items()}
-    confine(objective, settings.bounds, by_name("--x0", settings.x0, objective.names))
-    job = Job(objective, settings, observer, words)
-    solver = FitSolver(job)
-    if request.loss == "huber":
-        job = replace(job, objective=solver.robust_objective())
-    result = solve_with_advice(job, solver, lambda: solver.start(job))
-    notes = [f"{model.columns[name]} is in days since {day}." for name, day in origins.items()]
-    if sigma and model.target.length > 1:
-        notes.append(f"{sigma} is taken as the error of {model.text.partition('=')[0].strip()}.")
-    return result.as_kind(
-        Fit,
-        **statistics(result, objective, absolute=bool(sigma)),
-        model=model.text,
-        columns=model.columns,
-        date_origins=origins,
-        units={name: column.unit for name, column in columns.items() if column.unit},
-        fixed=model.fixed,
-        rows_dropped=dropped,
-        notes=[*dict.fromkeys(table.notes), *notes],
-        shows_steps=settings.methods != ["auto"] or settings.rows is not None,
-    )
+    data, typed = load(model, table, sigma), FormulaModel(model.prediction, [*model.fixed.values()])
+    objective = FitObjective(typed, data.rows, LOSSES[request.loss or "squared"])
+    parameters = Parameters(typed.names, as_array=True)
+    problem = Problem(parameters, objective, box_of(parameters, options))
+    solution = solve_fit(Job(problem, options, observer))
+    fit = fit_of(solution, summarize(solution, is_absolute=bool(sigma)), model, data, words)
+    return replace(fit, shows_steps=not options.is_auto or options.rows is not None)

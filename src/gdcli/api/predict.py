@@ -7,22 +7,20 @@ from typing import Any
 import numpy as np
 
 from gdcli.api.fit_data import checked_spelling
-from gdcli.api.saved_fit import SavedFit, read_saved
-from gdcli.core.result import Record, private
 from gdcli.data.source import open_table
 from gdcli.data.table import Table
-from gdcli.objectives.model import find_column
-from gdcli.objectives.uncertainty import band
+from gdcli.inference.band import band
+from gdcli.models.text import find_column
 from gdcli.problem.errors import InputError, quoted
+from gdcli.results.record import Record, attached
+from gdcli.results.saved_fit import SavedFit, read_saved
 
 
 @dataclass(kw_only=True)
 class Prediction(Record):
-    status: str = "completed"
-    message: str
     columns: dict[str, np.ndarray]  # prediction, lower and upper; NaN where there is none
     rows_missing: int
-    table: Any = private()
+    table: Any = attached()
 
 
 def predict(
@@ -37,7 +35,7 @@ def predict(
     columns: dict[str, np.ndarray] = {}
     for output in outputs:
         inputs = _inputs(output, table)
-        parts = band(output.formula, output.values, inputs, output.root, output.undetermined)
+        parts = band(output.model, output.values, inputs, output.root, output.undetermined)
         middle, half = parts[0], output.reach * parts[1]
         prefix = f"{output.target}." if len(outputs) > 1 else ""
         named = {"prediction": middle, "lower": middle - half, "upper": middle + half}
@@ -49,7 +47,9 @@ def predict(
     if missing:
         message += " The others have an empty cell, or lie where the model is undefined."
     message = " ".join([message, *table.notes])
-    return Prediction(message=message, columns=columns, rows_missing=missing, table=table)
+    return Prediction(
+        status="completed", message=message, columns=columns, rows_missing=missing, table=table
+    )
 
 
 def _inputs(fit: SavedFit, table: Table) -> list[np.ndarray]:

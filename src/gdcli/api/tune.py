@@ -5,24 +5,16 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
-from gdcli.api.settings import (
-    Bounds,
-    Path,
-    Settings,
-    Values,
-    by_name,
-    check,
-    check_count,
-    check_names,
-    choose,
-    several,
-)
+from gdcli.api.checks import check, check_count, choose, several
+from gdcli.api.options import checked_options
 from gdcli.data.overlap import refuse_overlap
-from gdcli.data.trace_file import observing
-from gdcli.methods.calibration import check_budget
 from gdcli.problem.errors import InputError
-from gdcli.tuning.conclusion import Tuning, conclude
-from gdcli.tuning.gauge import ProgramGauge, Tuned
+from gdcli.problem.parameters import Parameters, Values
+from gdcli.results.trace_file import observing
+from gdcli.results.tuning import Tuning, conclude
+from gdcli.solve.methods.calibration import check_budget
+from gdcli.solve.options import Bounds, Path, RowsShown
+from gdcli.tuning.gauge import ProgramGauge, tuning_problem
 from gdcli.tuning.journal import open_journal
 from gdcli.tuning.parameters import Parameter, read_parameters
 from gdcli.tuning.program import LARGEST, Function, Program
@@ -46,17 +38,19 @@ def tune(
     timeout: float | None = None,
     journal: Path | None = None,
     seed: int = 0,
-    rows: int | str | None = None,
+    rows: RowsShown = None,
     trace: Path | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> Tuning:
     """Tune a command, as a list of words with {name} for each value, or a function of the names."""
     if not bounds:
         raise InputError("Give --bounds for each parameter, as in --bounds gain=0:5.")
-    settings = Settings(method="spsa", bounds=bounds, budget=budget, seed=seed, rows=rows)
-    bounds, budget, seed = settings.bounds or {}, int(budget), settings.seed
+    options = checked_options(
+        method="spsa", bounds=bounds, x0=x0, budget=budget, seed=seed, rows=rows
+    )
+    bounds, budget, seed = options.bounds or {}, int(budget), options.seed
     for option, names in (("--integer", integer), ("--log", log)):
-        check_names(option, several(names), list(bounds))
+        Parameters(tuple(bounds)).require(option, several(names))
     parameters = read_parameters(bounds, several(integer), several(log))
     method = _method(method, target, maximize, len(parameters))
     check_budget(budget, len(parameters))
@@ -67,7 +61,7 @@ def tune(
     refuse_overlap(reads=runner.files(), writes=[journal, trace])
     if journal and runner.command[0].endswith("<lambda>"):
         raise InputError("A journal knows a function by its name, which a lambda lacks.")
-    objective = Tuned(parameters, -1.0 if maximize else 1.0, target or 0.0)
+    problem = tuning_problem(parameters, -1.0 if maximize else 1.0, target or 0.0)
     run: dict[str, object] = {
         "command": runner.command,
         "parameters": parameters,
@@ -81,7 +75,7 @@ def tune(
         ThreadPoolExecutor(jobs) as pool,
         closing(runner),
     ):
-        gauge = ProgramGauge(objective, runner, kept, budget, jobs, pool, progress)
+        gauge = ProgramGauge(problem, runner, kept, budget, jobs, pool, progress)
         session = Session(gauge, method, seed)
         session.run(start, rows, observer)
         pool.shutdown(wait=False, cancel_futures=True)
@@ -103,7 +97,7 @@ def _method(method: str | None, target: float | None, maximize: bool, parameters
 
 
 def _start(x0: Values | None, parameters: list[Parameter]) -> dict[str, float]:
-    start = by_name("--x0", x0, [parameter.name for parameter in parameters])
+    start = Parameters(tuple(parameter.name for parameter in parameters)).given("--x0", x0)
     for name, low, high, *_ in parameters:
         if name in start and not low <= start[name] <= high:
             raise InputError(f"--x0 puts {name} at {start[name]:g}, outside {low:g}:{high:g}.")

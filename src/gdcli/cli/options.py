@@ -8,8 +8,8 @@ import click
 from click import option
 
 from gdcli.cli.values import BOUNDS, COUNT, NUMBER, VALUES, count_or, merged
-from gdcli.methods.schedules import SCHEDULES
-from gdcli.methods.table import METHODS
+from gdcli.solve.methods.schedules import SCHEDULES
+from gdcli.solve.methods.table import METHODS
 
 Decorator = Callable[[Any], Any]
 INPUT = click.Path(allow_dash=True, readable=False)

@@ -7,17 +7,18 @@ from importlib import import_module
 from typing import Any
 
 from gdcli.cli.streams import check_outputs
-from gdcli.core.result import EXIT_CODES
 from gdcli.data.writing import writing
 from gdcli.output.plain import print_json
 from gdcli.output.progress import progress_bar
+from gdcli.results.record import Record
+from gdcli.verdict.status import Status
 lazy from gdcli.output.pictures.files import format_of, save
 lazy from gdcli.output.pictures.prepare import prepare
 lazy from gdcli.output.pictures.terminal import draw
 
 
 def present(
-    work: Callable[..., Any],
+    work: Callable[..., Record],
     report: str,
     title: str,
     options: dict[str, Any],
@@ -49,11 +50,11 @@ def present(
         if result is None:
             raise
         print("Interrupted before all the output was written.", file=sys.stderr)
-        return EXIT_CODES["interrupted"]
-    return EXIT_CODES.get(result.status, 3)
+        return Status.INTERRUPTED.exit_code
+    return result.exit_code
 
 
-def _print(result: Any, report: str, title: str, as_json: bool) -> None:
+def _print(result: Record, report: str, title: str, as_json: bool) -> None:
     if as_json:
         print_json(result.to_dict())
     else:

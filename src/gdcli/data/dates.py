@@ -55,7 +55,7 @@ def _moment(row: int, cell: str, order: str | None) -> datetime:
         return datetime.fromisoformat(cell)
     day_first = bool(match["first"]) and order == "dmy"
     with suppress(ValueError, OverflowError):
-        moment = parser.parse(
+        moment: datetime = parser.parse(
             cell, default=_FIRST_OF_MONTH, dayfirst=day_first, yearfirst=order == "ymd"
         )
         # dateutil swaps day and month where the order given is impossible.

@@ -57,7 +57,7 @@ def find_layout(lines: list[str], wanted: Collection[str]) -> Layout:
     raise InputError("The file has no rows of numbers.")
 
 
-def _merit(layout: Layout) -> tuple:
+def _merit(layout: Layout) -> tuple[int, ...]:
     values = "".join(cells[index] for cells in layout.sample[:8] for index in layout.numeric)
     return len(layout.header or ()) == layout.width, layout.width > 1, sum(map(str.isdigit, values))
 
@@ -127,7 +127,7 @@ class _Reading:
         if above[-1] not in candidates and len(candidates[-1].cells) < width:
             candidates.append(above[-1])  # names such as 2020 under a title
 
-        def merit(row: Row) -> tuple:
+        def merit(row: Row) -> tuple[int, ...]:
             filled = sum(bool(cell.strip()) for cell in row.cells)
             known = len(names.intersection(map(folded, row.cells)))
             complete = filled >= width - 1 and not _is_units(row)

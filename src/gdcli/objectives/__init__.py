@@ -1,1 +1,1 @@
-"""Things to minimize: a formula, a typed example, a model on data, an external program."""
+"""Things to minimize: a formula, a typed example, a loss of a model on rows."""

@@ -3,108 +3,123 @@
 import math
 import random
 from collections.abc import Sequence
-from typing import Any
+from typing import override
 
 lazy import numpy as np
 
-from gdcli.core.objective import MANY_VARIABLES, Objective, Sample
-from gdcli.core.quadratic import Quadratic
 from gdcli.formula.compiled import Formula
-from gdcli.problem.space import EPSILON, Point, each, largest, listed
+from gdcli.problem.objective import Objective
+from gdcli.problem.space import EPSILON, Array, Matrix, Point, axis, each, listed, point
 
 _FEW = 16  # up to this many variables, floats give the Hessian faster than arrays do
 _COLUMNS = 500  # of a large Hessian at a time
+_OPERATIONS_PER_MICROSECOND, _ARRAY_OVERHEAD = 8, 5
+_NUDGE = 1e-3  # of each variable's size: short enough for a kink's argument to be linear
+_NEAR, _FAR = 1e-12, 1e-7  # of a variable: across a kink, the slope changes as much over both
+
+
+def objective_of(formula: Formula) -> FormulaObjective:
+    return KinkedObjective(formula) if formula.kinks else FormulaObjective(formula)
 
 
 class FormulaObjective(Objective):
     """`others` are the values of the formula's inputs that are not variables."""
 
-    def __init__(self, formula: Formula, factor: float = 1.0, others: Sequence[float] = ()) -> None:
-        super().__init__(formula.variables)
-        self.formula, self.factor, self.others = formula, factor, list(others)
-        self.has_kinks = bool(formula.kinks)
-        self.cost = 1 + formula.length // 8 + 5 * (len(self.names) > 1)
-        self._last_model: tuple[Quadratic | None, Point] = None, None
+    def __init__(self, formula: Formula, others: Sequence[float] = ()) -> None:
+        self.formula, self.others = formula, list(others)
         self._gradient = formula.gradient
-        self._fast = formula.gradient.on_floats if len(self.names) == 1 and not others else None
+        is_scalar = len(formula.variables) == 1 and not others
+        self._on_one_float = formula.gradient.on_floats if is_scalar else None
 
+    @property
+    @override
+    def cost(self) -> int:
+        overhead = _ARRAY_OVERHEAD if len(self.formula.variables) > 1 else 0
+        return 1 + self.formula.length // _OPERATIONS_PER_MICROSECOND + overhead
+
+    @override
     def evaluate(self, x: Point) -> tuple[float, Point]:
-        self.evaluations += 1
-        if self._fast:
+        if self._on_one_float:
             try:
-                return self._fast(x)  # type: ignore[return-value]
+                return self._on_one_float(x)  # type: ignore[return-value]
             except ArithmeticError, ValueError:
                 pass
         value, *gradient = self._gradient(*self._inputs(x))
-        return value, self.point(gradient)
+        return value, point(gradient)
 
+    @override
     def value(self, x: Point) -> float:
-        self.evaluations += 1
-        return self.formula.value(*self._inputs(x))[0]
+        value: float = self.formula.value(*self._inputs(x))[0]
+        return value
 
-    def evaluate_batch(self, points: Any) -> tuple[Any, Any]:
+    def values(self, points: Array) -> Array:
+        return np.broadcast_to(self.formula.value.on_arrays(*points)[0], points.shape[1:])
+
+    def evaluate_batch(self, points: Array) -> tuple[Array, Array]:
         """Values and gradients at many points, which are the columns of an array."""
-        self.evaluations += points.shape[1]
         table = np.empty((len(points) + 1, points.shape[1]))
         for row, output in zip(table, self._gradient.on_arrays(*points), strict=True):
             row[:] = output
         return table[0], table[1:]
 
-    def landscape(self, points: Any) -> Any:
-        return self.formula.value.on_arrays(*points)[0] + 0 * points[0]
-
-    def hessian(self, x: Point) -> Any:
-        product, inputs, count = self.formula.hessian_product, self._inputs(x), len(self.names)
-        if count == 1:
-            return product(*inputs, 1.0)[0]
-        hessian = np.eye(count)
-        if count <= _FEW:
+    def hessian(self, x: Point) -> Matrix:
+        if isinstance(x, float):
+            return self.hessian_product(x, 1.0)
+        product, inputs, hessian = self.formula.hessian_product, self._inputs(x), np.eye(len(x))
+        if len(x) <= _FEW:
             return np.array([product(*inputs, *direction) for direction in hessian.tolist()])
-        for block in np.array_split(hessian, math.ceil(count / _COLUMNS), axis=1):
+        for block in np.array_split(hessian, math.ceil(len(x) / _COLUMNS), axis=1):
             for row, output in zip(block, product(*inputs, *block.copy()), strict=True):
                 row[:] = output
         return hessian
 
-    def quadratic(self, here: Sample, held: Point) -> Quadratic | None:
-        """With many variables the last one is reused, for as long as it still fits."""
-        if len(self.names) <= MANY_VARIABLES:
-            return super().quadratic(here, held)
-        model, was_held = self._last_model
-        if model and (held == was_held).all() and model.lowest() > 1e-6:
-            rng = random.Random(0)
-            mix = each(lambda curvature: rng.gauss() / curvature**0.5, model.curvatures)
-            product = self.formula.hessian_product(
-                *self._inputs(here.x), *listed(model.basis @ mix)
-            )
-            misfit = (
-                self.point(product) @ model.basis - model.curvatures * mix
-            ) / model.curvatures**0.5
-            if largest(misfit) < 1e-4:
-                return model._replace(slopes=(here.gradient * ~held) @ model.basis)
-        self._last_model = super().quadratic(here, held), held
-        return self._last_model[0]
+    def hessian_product(self, x: Point, direction: Point) -> Point:
+        return point(self.formula.hessian_product(*self._inputs(x), *listed(direction)))
 
+    def slopes(self, x: Point) -> list[float]:
+        """The gradient, with NaN where the function has no slope."""
+        return listed(self.evaluate(x)[1] + 0.0)
+
+    @override
     def rounding(self, x: Point) -> float:
-        return EPSILON * self.formula.rounding(*self._inputs(x))[0]
+        bound: float = self.formula.rounding(*self._inputs(x))[0]
+        return EPSILON * bound
 
-    def smoothed(self, x: Point, width: float) -> Objective:
-        # A kink's own scale is how far its argument moves when the variables move a little.
-        rng = random.Random(0)
-        nudge = each(lambda size: 1e-3 * size * rng.uniform(0.2, 1), self.size(x))
-        gaps = (self.formula.kink_gaps(*self._inputs(x + move)) for move in (0.0, nudge, -nudge))
-        widths = [
-            1e3 * width * next((m for m in (abs(up - at), abs(down - at)) if m > 0), 1e-3)
-            for at, up, down in zip(*gaps, strict=True)
-        ]
-        smooth = FormulaObjective(self.formula.smoothed, self.factor, widths)
-        smooth.box, smooth.scale = self.box, self.scale
-        return smooth
-
+    @override
     def undefined_step(self, x: Point) -> str | None:
-        return self.formula.undefined_step(self.named(x))
+        values = dict(zip(self.formula.variables, listed(x), strict=True))
+        return self.formula.undefined_step(values)
 
+    @override
     def underflows(self, x: Point) -> bool:
         return self.formula.underflows(*self._inputs(x))
 
     def _inputs(self, x: Point) -> list[float]:
         return listed(x) + self.others
+
+
+class KinkedObjective(FormulaObjective):
+    def smoothed(self, x: Point, size: Point, width: float) -> Objective:
+        # A kink's own scale is how far its argument moves when the variables move a little.
+        rng = random.Random(0)
+        nudge = each(lambda length: _NUDGE * length * rng.uniform(0.2, 1), size)
+        gaps = (self.formula.kink_gaps(*self._inputs(x + move)) for move in (0.0, nudge, -nudge))
+        moves = (
+            next((move for move in (abs(up - at), abs(down - at)) if move > 0), _NUDGE)
+            for at, up, down in zip(*gaps, strict=True)
+        )
+        return FormulaObjective(self.formula.smoothed, [1 / _NUDGE * width * m for m in moves])
+
+    @override
+    def slopes(self, x: Point) -> list[float]:
+        slopes = super().slopes(x)
+        if 0 not in self.formula.kink_gaps(*self._inputs(x)):
+            return slopes
+        return [math.nan if self._jumps(x, i) else slope for i, slope in enumerate(slopes)]
+
+    def _jumps(self, x: Point, index: int) -> bool:
+        def change(share: float) -> float:
+            move = share * axis(x, index) * (abs(listed(x)[index]) or 1)
+            return abs(listed(self.evaluate(x + move)[1] - self.evaluate(x - move)[1])[index])
+
+        return change(_NEAR) > change(_FAR) / 2 > 0

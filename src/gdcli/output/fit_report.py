@@ -1,11 +1,11 @@
 """The parts of a report that only a fit to data has."""
 
 import math
-from typing import Any
 
 from gdcli.output.page import Column, Page
 from gdcli.output.tables import brief
 from gdcli.problem.errors import listing
+from gdcli.results.fit import Fit
 
 _ERRORS = {
     "scaled": "Errors are scaled by the scatter of the residuals.",
@@ -14,7 +14,7 @@ _ERRORS = {
 }
 
 
-def describe_model(page: Page, fit: Any) -> None:
+def describe_model(page: Page, fit: Fit) -> None:
     data = (
         name if name == column else f"{name} ({column})" for name, column in fit.columns.items()
     )
@@ -28,7 +28,7 @@ def describe_model(page: Page, fit: Any) -> None:
         page.say(note)
 
 
-def describe_parameters(page: Page, fit: Any) -> None:
+def describe_parameters(page: Page, fit: Fit) -> None:
     digits = {name: _digits(value, fit.stderr[name]) for name, value in fit.solution.items()}
     ends = [
         [brief(span and span[side], digits[n]) for n, span in fit.interval.items()]

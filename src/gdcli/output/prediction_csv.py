@@ -25,7 +25,7 @@ def write_csv(result: Any, file: IO[str]) -> None:
         writer.writerow(kept + added)
 
 
-def _rows(columns: dict[str, np.ndarray]) -> Iterator[list]:
+def _rows(columns: dict[str, np.ndarray]) -> Iterator[list[Any]]:
     table = np.column_stack(list(columns.values()))
     for start in range(0, len(table), _CHUNK):
         part = table[start : start + _CHUNK]

@@ -2,9 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
 
-from gdcli.core.result import Result
 from gdcli.output.page import Column, Page
 from gdcli.output.plain import shortened
 from gdcli.output.tables import (
@@ -19,16 +17,23 @@ from gdcli.output.tables import (
     with_gaps,
 )
 from gdcli.problem.errors import listing
+from gdcli.results.result import Result
+lazy from gdcli.objectives.example import ExampleObjective
+lazy from gdcli.objectives.formula import FormulaObjective
 lazy from gdcli.output.fit_report import describe_model, describe_parameters
+lazy from gdcli.results.derivation import Derivation
+lazy from gdcli.results.fit import Fit
+lazy from gdcli.results.tuning import Tuning
 
 _LONGEST_FORMULA = 400  # characters shown; a longer one has its gradient left to `derive`
 _COLOURS = {0: "bold green", 3: "bold red", 130: "bold yellow"}
 
 
 def minimization(result: Result, formula: str) -> None:
-    page, parsed = Page(), result.objective.formula
+    assert isinstance(result.problem.objective, FormulaObjective)
+    page, parsed = Page(), result.problem.objective.formula
     shown = len(formula) <= _LONGEST_FORMULA and len(parsed.variables) <= MOST_VARIABLES
-    parsed = parsed.negated() if result.objective.factor < 0 else parsed
+    parsed = parsed.negated() if result.problem.maximizes else parsed
     _heading(page, formula, parsed.variables, parsed.written_gradient() if shown else {})
     _runs(page, result, lambda run: descent_columns(run, "f"))
     if result.minima and len(result.minima) > 1:
@@ -40,7 +45,7 @@ def minimization(result: Result, formula: str) -> None:
     _conclusion(page, result, "f")
 
 
-def derivation(result: Any, formula: str) -> None:
+def derivation(result: Derivation, formula: str) -> None:
     page, names, points = Page(), list(result.gradient), result.points
     _heading(page, formula, names, result.gradient)
     columns = [Column(name, [brief(p["at"][name], 15) for p in points]) for name in names]
@@ -54,10 +59,9 @@ def derivation(result: Any, formula: str) -> None:
 
 def example_fit(result: Result, _: str) -> None:
     page = Page()
-    example = next(
-        (r.objective for r in result.runs or () if r.objective.decimals is not None),
-        result.objective,
-    )
+    objectives = (run.problem.objective for run in result.runs or [result])
+    examples = [objective for objective in objectives if isinstance(objective, ExampleObjective)]
+    example = next((each for each in examples if each.decimals is not None), examples[0])
     inputs, targets = (listing(map(brief, group)) for group in (example.inputs, example.targets))
     rounding = "" if example.decimals is None else f", rounded to {example.decimals} decimals"
     page.say(f"Input {inputs}, target {targets}")
@@ -67,7 +71,7 @@ def example_fit(result: Result, _: str) -> None:
     _conclusion(page, result, "error")
 
 
-def data_fit(result: Any, _: str) -> None:
+def data_fit(result: Fit, _: str) -> None:
     page = Page()
     for index, fit in enumerate(result.outputs or [result]):
         if index:
@@ -79,7 +83,7 @@ def data_fit(result: Any, _: str) -> None:
         _verdict(page, fit)
 
 
-def tuning(result: Any, program: str) -> None:
+def tuning(result: Tuning, program: str) -> None:
     page = Page()
     page.verbatim(program)
     rows = result.trace

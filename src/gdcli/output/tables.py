@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any
 
-from gdcli.core.result import Result
 from gdcli.output.page import Column
+from gdcli.results.result import Result
 
 MOST_VARIABLES = 6  # with a column each
 
@@ -31,14 +31,14 @@ def descent_columns(result: Result, value_heading: str) -> list[Column]:
     rows, names = result.trace, list(result.solution)
     steps = [row["precision"] for row in rows]
     columns = [Column("Rate", [brief(row["rate"]) for row in rows])]
-    if len(names) == 1 and not result.objective.has_data:
+    if len(names) == 1 and not result.problem.has_rows:
         columns.append(Column("Precision", _sixteen_decimals(steps, 1e-17)))
         points = [row["solution"][names[0]] for row in rows]
         columns.append(Column(_goal(result), _sixteen_decimals(points, 0.01)))
     else:
         columns.append(Column("Precision", [brief(step, 3) for step in steps]))
         columns += solution_columns(rows, 12 if len(names) < 3 else 8)
-    columns.append(Column("Epoch" if result.in_epochs else "Cycle", _cycles(rows)))
+    columns.append(Column("Epoch" if result.solved.plan.in_epochs else "Cycle", _cycles(rows)))
     values = [brief(row["value"], 15 if len(names) == 1 else 10) for row in rows]
     return with_gaps(rows, [*columns, Column(value_heading, values, len(names) <= MOST_VARIABLES)])
 
@@ -82,7 +82,7 @@ def summary_columns(runs: Sequence[Result]) -> list[Column]:
 
 
 def _goal(result: Result) -> str:
-    return "Maximum" if result.objective.factor < 0 else "Minimum"
+    return "Maximum" if result.problem.maximizes else "Minimum"
 
 
 def _parts(value: Any) -> dict[str, float]:

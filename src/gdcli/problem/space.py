@@ -4,7 +4,6 @@ import math
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any, NamedTuple
 
 lazy import numpy as np
 lazy from numpy.typing import NDArray
@@ -12,9 +11,13 @@ lazy from numpy.typing import NDArray
 type Array = NDArray[np.float64]
 type Flags = NDArray[np.bool_]
 type Indexes = NDArray[np.intp]
-type Point = Any
+type Point = float | Array
+type Matrix = float | Array  # square, or with a column for each direction
+type Mask = bool | Flags  # one truth value for each coordinate
 
 EPSILON = sys.float_info.epsilon
+# Near the ends of a double's range, with room for a few more operations.
+TINY, HUGE = 1e-300, 1e300
 
 
 def point(values: Sequence[float]) -> Point:
@@ -23,28 +26,57 @@ def point(values: Sequence[float]) -> Point:
     return np.array(values, dtype=float)
 
 
-def listed(x: Point) -> list[float]:
-    return [float(x)] if isinstance(x, float) else x.tolist()
+def listed(x: Point | Mask) -> list[float]:
+    return [float(x)] if isinstance(x, (float, bool)) else x.tolist()
 
 
-def each(function: Callable[..., float], x: Point, *others: Point) -> Point:
+def vector(x: Point) -> Array:
+    """The point as an array, for code that needs NumPy anyway."""
+    return np.array([x]) if isinstance(x, float) else x
+
+
+def each(function: Callable[..., float], x: Point, *others: Point | Mask) -> Point:
     """Apply a function of floats to each coordinate."""
     if isinstance(x, float):
         return float(function(x, *others))
-    return np.array(list(map(function, x.tolist(), *map(listed, others), strict=True)), dtype=float)
+    return np.array(list(map(function, x.tolist(), *map(listed, others), strict=True)), float)
 
 
-def like(x: Point, values: Sequence[float]) -> Point:
-    remaining = iter(values)
-    return each(lambda _: next(remaining), x)
+def like(x: Point, values: Sequence[float] | Array) -> Point:
+    """`values` as the same kind of point as x."""
+    return float(values[0]) if isinstance(x, float) else np.array(values, dtype=float)
 
 
 def axis(x: Point, index: int) -> Point:
     return like(x, [float(position == index) for position in range(len(listed(x)))])
 
 
-def dot(a: Point, b: Point) -> Point:
-    return a * b if isinstance(a, float) else a @ b
+def where(mask: Mask, chosen: Point, otherwise: Point) -> Point:
+    if isinstance(mask, bool):
+        return chosen if mask else otherwise
+    return np.where(mask, chosen, otherwise)
+
+
+def all_false(x: Point) -> Mask:
+    return False if isinstance(x, float) else np.zeros(len(x), bool)
+
+
+def any_true(mask: Mask) -> bool:
+    return mask if isinstance(mask, bool) else bool(mask.any())
+
+
+def magnitude(x: Point) -> Point:
+    """`abs`, whose result on a union the type checker cannot tell."""
+    return x.__abs__()
+
+
+def dot(a: Point, b: Point) -> float:
+    return a * b if isinstance(a, float) and isinstance(b, float) else float(np.matmul(a, b))
+
+
+def times(a: Matrix, b: Matrix) -> Point:
+    """A matrix times a point, or a point times a matrix."""
+    return a * b if isinstance(a, float) or isinstance(b, float) else a @ b
 
 
 def length(x: Point) -> float:
@@ -59,32 +91,6 @@ def is_finite(x: Point) -> bool:
     return largest(x) < math.inf
 
 
-def quietly(x: Point) -> AbstractContextManager:
+def quietly(x: Point) -> AbstractContextManager[object]:
     """Trial points overflow as a matter of course, which NumPy would warn of."""
-    if isinstance(x, float):
-        return nullcontext()
-    return np.errstate(all="ignore")
-
-
-class Box(NamedTuple):
-    """Bounds on each variable; an open side is infinite."""
-
-    lower: Point
-    upper: Point
-
-    def clip(self, x: Point) -> Point:
-        if isinstance(x, float):
-            return self.lower if x < self.lower else self.upper if x > self.upper else x
-        return x.clip(self.lower, self.upper)
-
-    def blocks(self, x: Point, direction: Point) -> Point:
-        """Which coordinates sit on a bound that `direction` points out of."""
-        return ((x <= self.lower) & (direction < 0)) | ((x >= self.upper) & (direction > 0))
-
-    def reach(self, x: Point, direction: Point) -> float:
-        """How many times `direction` fits between x and the next bound."""
-
-        def room(below: float, above: float, move: float) -> float:
-            return ((above if move > 0 else below) / move or math.inf) if move else math.inf
-
-        return min(listed(each(room, self.lower - x, self.upper - x, direction)))
+    return nullcontext() if isinstance(x, float) else np.errstate(all="ignore")

@@ -4,11 +4,15 @@ import math
 import statistics
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, as_completed
+from dataclasses import dataclass
 from decimal import Decimal
 
-from gdcli.core.objective import Objective
-from gdcli.objectives.measured import Gauge
-from gdcli.problem.space import Box, Point, like, listed
+from gdcli.problem.box import Box
+from gdcli.problem.objective import Objective
+from gdcli.problem.parameters import Parameters
+from gdcli.problem.problem import Problem
+from gdcli.problem.space import Point, like, listed
+from gdcli.solve.methods.measured import Gauge
 from gdcli.tuning.journal import Journal
 from gdcli.tuning.parameters import Parameter
 from gdcli.tuning.program import Function, Outcome, Program
@@ -21,35 +25,38 @@ class KeepsFailing(Exception):
 
 
 class Tuned(Objective):
-    """The search space. It cannot be evaluated at will, so its value is the latest measured."""
+    """It cannot be evaluated at will, so its value is the latest measured."""
 
-    def __init__(self, parameters: Sequence[Parameter], factor: float, target: float) -> None:
-        super().__init__([parameter.name for parameter in parameters])
-        self.parameters, self.factor, self.target = parameters, factor, target
-        self.box = Box(
-            self.point([p.coordinate(p.low) for p in parameters]),
-            self.point([p.coordinate(p.high) for p in parameters]),
-        )
-        self.span = self.box.upper - self.box.lower
-        self.latest = math.nan
+    latest = math.nan
 
     def evaluate(self, x: Point) -> tuple[float, Point]:
         return self.latest, 0 * x
 
+
+@dataclass(frozen=True)
+class SearchSpace(Parameters):
+    each_parameter: Sequence[Parameter] = ()
+
     def named(self, x: Point) -> dict[str, float]:
         return dict(zip(self.names, self.each(Parameter.value, x), strict=True))
 
-    def shown(self, value: float) -> float:
-        return super().shown(value) + self.target
-
     def each(self, function: Callable[[Parameter, float], float], x: Point) -> list[float]:
-        return list(map(function, self.parameters, listed(x), strict=True))
+        return list(map(function, self.each_parameter, listed(x), strict=True))
+
+
+def tuning_problem(parameters: Sequence[Parameter], factor: float, target: float) -> Problem[Tuned]:
+    space = SearchSpace(tuple(p.name for p in parameters), each_parameter=parameters)
+    box = Box(
+        space.point([p.coordinate(p.low) for p in parameters]),
+        space.point([p.coordinate(p.high) for p in parameters]),
+    )
+    return Problem(space, Tuned(), box, factor=factor, offset=target)
 
 
 class ProgramGauge(Gauge):
     def __init__(
         self,
-        objective: Tuned,
+        problem: Problem[Tuned],
         program: Program | Function,
         journal: Journal,
         budget: int,
@@ -58,11 +65,13 @@ class ProgramGauge(Gauge):
         progress: Callable[[int, int], None] | None,
     ) -> None:
         super().__init__(budget)
-        self.objective, self.program, self.journal = objective, program, journal
+        assert isinstance(problem.parameters, SearchSpace) and problem.box
+        self.problem, self.space, self.box = problem, problem.parameters, problem.box
+        self.objective, self.program, self.journal = problem.objective, program, journal
         self.budget, self.jobs, self._pool, self._progress = budget, jobs, pool, progress
         self.resolution = math.inf
         self.history: list[tuple[Point, float]] = []
-        self.best: tuple[Point, float] = (None, math.inf)
+        self.best: tuple[Point, float] = (self.box.lower * math.nan, math.inf)
         self.resumed = self._streak = 0
         self.last_error: str | None = None
 
@@ -89,15 +98,15 @@ class ProgramGauge(Gauge):
         return self.objective.latest
 
     def grain(self, x: Point) -> Point:
-        return like(x, self.objective.each(Parameter.grain, x))
+        return like(x, self.space.each(Parameter.grain, x))
 
     def snapped(self, x: Point) -> Point:
-        return like(x, self.objective.each(Parameter.snapped, x))
+        return like(x, self.space.each(Parameter.snapped, x))
 
     def _outcomes(self, points: Sequence[Point]) -> Iterator[tuple[int, Outcome]]:
         """In the order in which they end."""
         fresh = {}
-        for index, setting in enumerate(map(self.objective.named, points)):
+        for index, setting in enumerate(map(self.space.named, points)):
             if outcome := self.journal.recall(setting):
                 self.resumed += 1
                 yield index, outcome
@@ -114,9 +123,9 @@ class ProgramGauge(Gauge):
     def _read(self, outcome: Outcome, x: Point) -> float:
         if outcome.output is None:
             self._streak += 1
-            self.last_error = f"at {self.objective.place(x)}, {outcome.error}"
+            self.last_error = f"at {self.space.place(x)}, {outcome.error}"
             return math.nan
         self._streak = 0
         last_digit = int(Decimal(outcome.output).as_tuple().exponent)
         self.resolution = min(self.resolution, 10.0 ** min(last_digit, 0))
-        return (float(outcome.output) - self.objective.target) / self.objective.factor
+        return (float(outcome.output) - self.problem.offset) / self.problem.factor

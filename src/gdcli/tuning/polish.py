@@ -4,9 +4,10 @@ import math
 from collections.abc import Iterator
 from contextlib import suppress
 
-from gdcli.core.objective import Objective
-from gdcli.methods.searching import lbfgs
+from gdcli.problem.objective import Objective
+from gdcli.problem.oracle import Oracle
 from gdcli.problem.space import EPSILON, Point, axis, each, largest, like, listed
+from gdcli.solve.methods.searching import lbfgs
 from gdcli.tuning.gauge import ProgramGauge
 
 _PATIENCE = 6  # points in a row that are no better; a rough function gives little else
@@ -23,8 +24,9 @@ def polish(gauge: ProgramGauge, curvature: Point) -> Iterator[None]:
         objective = _Differenced(gauge, curvature)
         with suppress(_Exhausted):
             if objective.continuous:
-                here = objective.sample(gauge.best[0])
-                yield from (None for _ in lbfgs(objective, here, 30, 1 / curvature))
+                oracle = Oracle(gauge.problem.on(objective), gauge.box.span)
+                here = oracle.sample(gauge.best[0])
+                yield from (None for _ in lbfgs(oracle, here, 30, 1 / curvature))
         record = gauge.best[1]
         for index, grain in enumerate(listed(gauge.grain(gauge.best[0]))):
             for move in (grain, -grain) if grain else ():
@@ -46,17 +48,15 @@ class _Differenced(Objective):
     """Forward differences, less the part that the known curvature explains."""
 
     def __init__(self, gauge: ProgramGauge, curvature: Point) -> None:
-        super().__init__(gauge.objective.names)
-        self.gauge, self.curvature, self.box = gauge, curvature, gauge.objective.box
-        self.continuous = [i for i, p in enumerate(gauge.objective.parameters) if not p.integer]
-        self.scale = gauge.objective.span
+        self.gauge, self.curvature, self.box = gauge, curvature, gauge.box
+        self.continuous = [i for i, p in enumerate(gauge.space.each_parameter) if not p.integer]
+        self.scale = gauge.box.span
         self._lowest, self._idle = math.inf, 0
 
     def rounding(self, x: Point) -> float:
         return max(2 * self.gauge.noise, EPSILON * abs(self.gauge.best[1]))
 
     def evaluate(self, x: Point) -> tuple[float, Point]:
-        assert self.box
         if self._idle >= _PATIENCE or self.gauge.remaining <= len(self.continuous):
             raise _Exhausted
         widths = each(max, 3 * (self.rounding(x) / self.curvature) ** 0.5, 1e-7 * self.scale)

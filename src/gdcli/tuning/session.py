@@ -7,16 +7,18 @@ from collections.abc import Mapping
 from itertools import chain, islice
 from typing import NamedTuple
 
-from gdcli.core.loop import descend
-from gdcli.core.objective import Objective, Sample, Steps
-from gdcli.core.plan import Plan
-from gdcli.core.result import Result
-from gdcli.core.trace import Observer
-from gdcli.methods.approximation import approximate
-from gdcli.methods.calibration import calibrate, finite, repeats_for
-from gdcli.methods.root_finding import robbins_monro
-from gdcli.methods.table import METHODS
+from gdcli.problem.objective import Sample, Steps
+from gdcli.problem.oracle import Oracle
 from gdcli.problem.space import Point, each, like, listed
+from gdcli.solve.loop import descend
+from gdcli.solve.methods.approximation import approximate
+from gdcli.solve.methods.calibration import calibrate, finite, repeats_for
+from gdcli.solve.methods.root_finding import robbins_monro
+from gdcli.solve.methods.table import METHODS
+from gdcli.solve.options import RowsShown
+from gdcli.solve.plan import Plan
+from gdcli.solve.solution import Solution
+from gdcli.solve.trace import Observer
 from gdcli.tuning.gauge import KeepsFailing, ProgramGauge
 from gdcli.tuning.polish import polish
 
@@ -45,15 +47,15 @@ class Session:
     end: Measured
 
     def __init__(self, gauge: ProgramGauge, method: str, seed: int) -> None:
-        self.gauge, self.objective, self.method = gauge, gauge.objective, method
+        self.gauge, self.problem, self.method = gauge, gauge.problem, method
         self.rng = random.Random(seed)
         self.repeats = repeats_for(gauge.budget)
         self.spent: list[int] = []  # evaluations by the end of each cycle
-        self.result: Result | None = None
+        self.result: Solution | None = None
         self.status = "completed"
         self.is_exact = False  # the same setting always gives the same output
 
-    def run(self, given: Mapping[str, float], rows: int | str | None, observer: Observer) -> None:
+    def run(self, given: Mapping[str, float], rows: RowsShown, observer: Observer) -> None:
         try:
             self._measure_start(given)
             reserve = 3 if self.is_exact else self.repeats
@@ -61,9 +63,9 @@ class Session:
             plan = Plan(
                 self.method, self._steps, None, self.gauge.budget, rows=rows, stochastic=True
             )
-            self.result = descend(self.objective, self.start.x, plan, observer)
+            self.result = descend(self.problem, self.start.x, plan, observer)
             self.gauge.remaining += reserve
-            if self.result.status == "interrupted":
+            if self.result.was_interrupted:
                 self.status = "interrupted"
             if self.status == "completed":
                 self._measure_end(reserve)
@@ -78,17 +80,18 @@ class Session:
 
     def _measure_start(self, given: Mapping[str, float]) -> None:
         """The middle of the bounds, or random points if the program fails there."""
-        objective, gauge = self.objective, self.gauge
-        assert objective.box
+        gauge = self.gauge
         known = {
-            p.name: p.coordinate(given[p.name]) for p in objective.parameters if p.name in given
+            p.name: p.coordinate(given[p.name])
+            for p in gauge.space.each_parameter
+            if p.name in given
         }
-        guess, values = objective.box.lower + objective.span / 2, list[float]()
+        guess, values = gauge.box.lower + gauge.box.span / 2, list[float]()
         while not values:
             if gauge.remaining < 1:
                 raise KeepsFailing
             x = gauge.snapped(
-                like(guess, list(map(known.get, objective.names, listed(guess), strict=True)))
+                like(guess, list(map(known.get, gauge.space.names, listed(guess), strict=True)))
             )
             self.start = self.end = Measured(x, [])
             values, guess = finite(gauge.measure([x])), self._random_point()
@@ -98,11 +101,11 @@ class Session:
             values += finite(gauge.measure([x] * max(self.repeats - 3, 3 - len(values))))
         if self.start.spread > 0:
             gauge.scatter = self.start.spread
-        elif gauge.remaining > 4 * len(objective.names) + 12:
+        elif gauge.remaining > 4 * len(gauge.space.names) + 12:
             self._look_for_scatter(x)
         else:
             self.is_exact = True
-        objective.latest = self.start.mean
+        gauge.objective.latest = self.start.mean
 
     def _look_for_scatter(self, x: Point) -> None:
         """Equal repeats may yet be rough, as with a fixed seed, or chance, as with yes or no."""
@@ -125,30 +128,29 @@ class Session:
             gauge.scatter = (max(seen) - min(seen)) / 2
 
     def _is_whole(self, values: list[float]) -> bool:
-        return all(round(self.objective.shown(value), 9).is_integer() for value in finite(values))
+        return all(round(self.problem.shown(value), 9).is_integer() for value in finite(values))
 
     def _random_point(self) -> Point:
-        box, span = self.objective.box, self.objective.span
-        assert box
+        box, span = self.gauge.box, self.gauge.box.span
         return box.lower + each(lambda width: width * self.rng.random(), span)
 
-    def _steps(self, objective: Objective, first: Sample) -> Steps:
+    def _steps(self, oracle: Oracle, first: Sample) -> Steps:
         try:
-            for step in self._search(objective, first):
+            for step in self._search(oracle, first):
                 self.end = Measured(step[0], [])
                 self.spent.append(len(self.gauge.history))
                 yield step
         except KeepsFailing:
             self.status = "undefined"
 
-    def _search(self, objective: Objective, first: Sample) -> Steps:
+    def _search(self, oracle: Oracle, first: Sample) -> Steps:
         gauge = self.gauge
         if self.method == "rm":
-            yield from robbins_monro(objective, first, gauge)
+            yield from robbins_monro(oracle, first, gauge)
             return
-        estimator = METHODS[self.method].steps(gauge, objective, self.rng)
-        known = calibrate(objective, gauge, first.x, first.value)
-        steps = approximate(objective, first, gauge, estimator, known)
+        estimator = METHODS[self.method].steps(gauge, oracle, self.rng)
+        known = calibrate(oracle, gauge, first.x, first.value)
+        steps = approximate(oracle, first, gauge, estimator, known)
         if not self.is_exact:
             yield from steps
             return

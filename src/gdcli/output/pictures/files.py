@@ -137,7 +137,7 @@ def _draw(axes: Any, layer: Layer, panel: Panel) -> Any:
 
 def _animate(sheet: Any, moving: list[tuple[Layer, Any]], file: IO[bytes]) -> None:
     """The first steps one by one, then ever more at a time, over a background drawn once."""
-    canvas = FigureCanvasAgg(sheet)
+    canvas: Any = FigureCanvasAgg(sheet)
     for _, line in moving:
         line.set_visible(False)
     canvas.draw()

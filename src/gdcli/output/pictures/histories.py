@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from gdcli.core.result import Result
 from gdcli.output.pictures.figure import Layer, Panel, Shape, framed
 from gdcli.output.pictures.tracks import tracks
 from gdcli.problem.space import EPSILON
+from gdcli.results.result import Result
 
 _PACES = {"fastest": 2, "slow": 1, "overshooting": 4, "divergent": 0}  # each one's series
 
@@ -28,7 +28,9 @@ def descent(result: Result, value_name: str) -> list[Panel]:
     name = f"|{value_name} - best|" if offset else f"|{value_name}|" if best < 0 else value_name
     counts = [len(path.cycles) > 1 and path.cycles[-1] + 1 for path in paths]
     log_x = max(counts) > 30 * max(min(counts), 10)
-    return _stacked("epochs" if result.in_epochs else "cycles", name, values, steps, True, log_x)
+    return _stacked(
+        "epochs" if result.solved.plan.in_epochs else "cycles", name, values, steps, True, log_x
+    )
 
 
 def tuning(result: Any) -> list[Panel]:
@@ -37,8 +39,8 @@ def tuning(result: Any) -> list[Panel]:
     values = [Layer(Shape.DOTS, count, outputs, 5, "each run", count)]
     steps = []
     if result.path:
-        cycles, _, lengths, _, shown, _ = zip(*result.path, strict=True)
-        at, means = spent[list(cycles)], np.array([result.objective.shown(v) for v in shown])
+        cycles, lengths, shown = zip(*result.path, strict=True)
+        at, means = spent[list(cycles)], np.array(shown)
         values.append(Layer(Shape.LINE, at, means, 0, "each cycle", at))
         steps.append(Layer(Shape.STEPS, at, np.array(lengths), 0, "", at))
     finite = outputs[np.isfinite(outputs)]

@@ -4,12 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from gdcli.core.objective import Objective
-from gdcli.core.result import Result
 from gdcli.output.pictures.figure import Layer, Panel, Range, Shape, extent, without_poles
 from gdcli.output.pictures.tracks import Track, tracks
 from gdcli.output.tables import brief
-from gdcli.problem.space import listed
+from gdcli.problem.objective import Vectorized
+from gdcli.problem.problem import Problem
+from gdcli.problem.space import Array, listed
+from gdcli.results.derivation import Derivation
+from gdcli.results.result import Result
 
 _SAMPLES, _GRID, _LEVELS = 801, 161, 14
 _ASPECT = 1.7  # of a contour map
@@ -17,11 +19,11 @@ _MOST_PANELS = 4
 
 
 def curve(result: Result, value_name: str) -> Panel:
-    objective, paths = result.objective, tracks(result)
+    problem, paths = result.problem, tracks(result)
     (x_range,) = _view(result, paths)
     x = np.linspace(*x_range, _SAMPLES)
-    y = _values(objective, x[None])
-    heights = [_values(objective, path.points.T) for path in paths]
+    y = _values(problem, x[None])
+    heights = [_values(problem, path.points.T) for path in paths]
     for height in heights:  # a step out of the domain is drawn level
         height[-1] = height[-2] if len(height) > 1 and np.isnan(height[-1]) else height[-1]
     seen = [height[: path.in_view] for path, height in zip(paths, heights, strict=True)]
@@ -30,11 +32,11 @@ def curve(result: Result, value_name: str) -> Panel:
     layers = [Layer(Shape.LINE, x, without_poles(y, y_range))]
     layers += _steps(paths, [(p.points[:, 0], h) for p, h in zip(paths, heights, strict=True)])
     layers += _minima(result, lambda minimum: (*minimum["solution"].values(), minimum["value"]))
-    return Panel(objective.names[0], value_name, layers, x_range, y_range)
+    return Panel(problem.names[0], value_name, layers, x_range, y_range)
 
 
 def contours(result: Result) -> Panel:
-    objective, paths = result.objective, tracks(result)
+    problem, paths = result.problem, tracks(result)
     ranges = _view(result, paths)
     widths = [high - low for low, high in ranges]
     same_units = 1 / 8 < widths[0] / widths[1] < 8 * _ASPECT and not _is_search(result)
@@ -44,20 +46,20 @@ def contours(result: Result) -> Panel:
         ranges = [(m - h, m + h) for m, h in zip(middles, (_ASPECT * half, half), strict=True)]
     x, y = (np.linspace(*pair, _GRID) for pair in ranges)
     grid = np.array(np.meshgrid(x, y)).reshape(2, -1)
-    losses = _values(objective, grid) / objective.factor
-    if objective.box:
-        losses[(objective.box.clip(grid.T) != grid.T).any(axis=1)] = np.nan
+    losses = _values(problem, grid) / problem.factor
+    if problem.box:
+        losses[np.any(problem.box.clip(grid.T) != grid.T, axis=1)] = np.nan
     layers = [Layer(Shape.CONTOURS, x, y, heights=_ranked(losses).reshape(_GRID, _GRID))]
     layers += _steps(paths, [tuple(path.points.T) for path in paths])
     layers += _minima(result, lambda minimum: tuple(minimum["solution"].values()))
     return Panel(
-        objective.names[0], objective.names[1], layers, ranges[0], ranges[1], same_units=same_units
+        problem.names[0], problem.names[1], layers, ranges[0], ranges[1], same_units=same_units
     )
 
 
-def tangents(result: Any) -> list[Panel]:
+def tangents(result: Derivation) -> list[Panel]:
     """For several variables, a slice through the first point along each."""
-    objective, names = result.objective, result.objective.names
+    problem, names = result.problem, result.problem.names
     points = result.points if len(names) == 1 else result.points[:1]
     origin = np.array(list(points[0]["at"].values()) if points else [0.0] * len(names))
     panels = []
@@ -65,9 +67,7 @@ def tangents(result: Any) -> list[Panel]:
         places = [point["at"][name] for point in points]
         x_range = extent(places, pad=0.25) if len(set(places)) > 1 else _around(origin[index])
         x = np.linspace(*x_range, _SAMPLES)
-        y = _values(
-            objective, np.where(np.arange(len(names))[:, None] == index, x, origin[:, None])
-        )
+        y = _values(problem, np.where(np.arange(len(names))[:, None] == index, x, origin[:, None]))
         y_range = _height(y, np.array([point["value"] for point in points]), whole=True)
         layers = [Layer(Shape.LINE, x, without_poles(y, y_range))]
         reach = np.array([-1, 1]) * (x_range[1] - x_range[0]) / (8 if len(points) < 4 else 14)
@@ -82,8 +82,9 @@ def tangents(result: Any) -> list[Panel]:
     return panels
 
 
-def _values(objective: Objective, points: np.ndarray) -> np.ndarray:
-    values = objective.factor * np.array(objective.landscape(points))
+def _values(problem: Problem, points: np.ndarray) -> np.ndarray:
+    assert isinstance(problem.objective, Vectorized)
+    values = problem.factor * problem.objective.values(points)
     return np.where(np.isfinite(values), values, np.nan)
 
 
@@ -103,7 +104,7 @@ def _view(result: Result, paths: list[Track]) -> list[Range]:
     end = np.array(list(result.solution.values()))
     beyond = end + (end - points[0]) * (0.55 if len(end) == 1 else 0.15)
     points = np.vstack([points, *minima, *[beyond] * result.converged])
-    box = result.objective.box
+    box = result.problem.box
     ranges = []
     for index, column in enumerate(points.T):
         moved = np.ptp(column) > 1e-9 * abs(column).max()
@@ -140,10 +141,11 @@ def _ranked(losses: np.ndarray) -> np.ndarray:
     if not len(finite):
         return losses
     levels = np.unique(np.quantile(finite, np.linspace(0, 1, _LEVELS + 1) ** 2))
-    return np.interp(losses, levels, np.linspace(0, _LEVELS, len(levels))) + 0 * losses
+    ranks = np.interp(losses, levels, np.linspace(0, _LEVELS, len(levels)))
+    return np.where(np.isnan(losses), np.nan, ranks)
 
 
-def _steps(paths: list[Track], places: list[tuple]) -> list[Layer]:
+def _steps(paths: list[Track], places: list[tuple[Array, ...]]) -> list[Layer]:
     layers, ends = [], []
     for series, (path, (x, y)) in enumerate(zip(paths, places, strict=True)):
         count = min(path.in_view + 1, len(x))  # one more, to show where it goes

@@ -21,7 +21,7 @@ def prepare(result: Any, report: str, title: str) -> Figure:
             report, "f"
         )
         if report == "example_fit":
-            inputs, targets = result.objective.inputs, result.objective.targets
+            inputs, targets = result.problem.objective.inputs, result.problem.objective.targets
             title = (
                 f"input {', '.join(map(brief, inputs))}, target {', '.join(map(brief, targets))}"
             )
@@ -38,10 +38,9 @@ def prepare(result: Any, report: str, title: str) -> Figure:
             panels = [landscapes.contours(result)]
         else:
             panels = histories.descent(result, value_name)
-    cycles = (
-        f"{result.cycles:,} {'epoch' if result.in_epochs else 'cycle'}{'s' * (result.cycles != 1)}"
-    )
-    caption = f"{'best: ' * bool(result.runs)}{run_name(result)}, {result.status} after {cycles}"
+    unit = "epoch" if result.solved and result.solved.plan.in_epochs else "cycle"
+    cycles = f"{result.cycles:,} {unit}{'' if result.cycles == 1 else 's'}"
+    caption = f"{'best: ' if result.runs else ''}{run_name(result)}, {result.status} after {cycles}"
     return Figure(_title(getattr(result, "model", title)), caption, panels)
 
 

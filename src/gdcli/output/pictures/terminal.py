@@ -109,7 +109,7 @@ def _stroke(canvas: Canvas, layer: Layer, x: np.ndarray, y: np.ndarray) -> None:
                 last = point
 
 
-def _clipped(start: tuple, end: tuple, size: tuple) -> list[float] | None:
+def _clipped(start: Range, end: Range, size: Range) -> list[float] | None:
     """The part of a segment that is on the canvas (Liang and Barsky)."""
     first, last = 0.0, 1.0
     for a, b, limit in zip(start, end, size, strict=True):
@@ -128,7 +128,8 @@ def _clipped(start: tuple, end: tuple, size: tuple) -> list[float] | None:
 
 def _shares(values: Any, span: Range, log: bool) -> np.ndarray:
     scale: Any = np.log10 if log else np.asarray
-    return (scale(values) - scale(span[0])) / (scale(span[1]) - scale(span[0]))
+    low, high = scale(span)
+    return np.asarray((scale(values) - low) / (high - low))
 
 
 def _ticks(span: Range, log: bool, most: float) -> list[tuple[float, str]]:

@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gdcli.core.result import Result
 from gdcli.output.tables import run_name
+from gdcli.results.result import Result
 
 _FAR = 12  # times the first step: a longer one leaves the view
 
@@ -29,9 +29,8 @@ def tracks(result: Result) -> list[Track]:
 
 
 def _track(run: Result, label: str, several: bool) -> Track:
-    objective = run.objective
-    start = objective.point(list(run.start.values()))
-    rows = [(-1, 0.0, np.nan, start, objective.value(start), start), *run.path]
+    problem, start = run.problem, run.solved.start
+    rows = [(-1, 0.0, np.nan, start, problem.objective.value(start), start), *run.solved.path]
     cycles, _, steps, points, values, _ = zip(*rows, strict=True)
     table = np.array(points).reshape(len(rows), -1)
     in_view = len(rows)
@@ -39,5 +38,5 @@ def _track(run: Result, label: str, several: bool) -> Track:
         lengths = np.array(steps[1:]) / steps[1]
         far = np.flatnonzero(lengths > (1.2 if several and run.status == "diverged" else _FAR))
         in_view = int(far[0]) + 1 if len(far) else in_view
-    shown = np.array([objective.shown(value) for value in values])
+    shown = np.array([problem.shown(value) for value in values])
     return Track(label, np.array(cycles), table, shown, np.array(steps), in_view)

@@ -1,1 +1,0 @@
-"""The one loop, its guard and the verdict. Knows nothing of Click, Rich or SymPy."""

@@ -1,0 +1,1 @@
+"""What a fit says beyond its best point: errors, intervals and predictions."""

@@ -1,0 +1,10 @@
+"""Every loss by name. A new loss is one class and one row."""
+
+from gdcli.losses.huber import Huber
+from gdcli.losses.loss import Loss
+from gdcli.losses.squared import SQUARED
+
+LOSSES: dict[str, Loss] = {
+    "squared": SQUARED,
+    "huber": Huber(),
+}

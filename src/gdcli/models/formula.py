@@ -1,0 +1,39 @@
+"""A model that was typed as a formula."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from gdcli.formula.calculus import linear_among
+from gdcli.formula.compiled import Formula
+from gdcli.models.model import Inputs
+from gdcli.problem.space import EPSILON, Array
+
+
+class FormulaModel:
+    """The formula takes the parameters, then the `fixed` values, then the inputs."""
+
+    def __init__(self, formula: Formula, fixed: Sequence[float]) -> None:
+        self.formula, self.fixed = formula, tuple(map(np.float64, fixed))
+        self.names = tuple(formula.variables)
+        self.linear = np.isin(self.names, linear_among(formula.graph, formula.root, self.names))
+        self.has_kinks = bool(formula.kinks)
+        self.operations = formula.length
+
+    def predict(self, x: Array, inputs: Inputs) -> Array:
+        predicted: Array = self.formula.value.on_arrays(*x, *self.fixed, *inputs)[0]
+        return predicted
+
+    def differentiate(self, x: Array, inputs: Inputs) -> Sequence[Array]:
+        return self.formula.gradient.on_arrays(*x, *self.fixed, *inputs)
+
+    def rounding(self, x: Array, inputs: Inputs) -> Array:
+        bounds: Array = self.formula.rounding.on_arrays(*x, *self.fixed, *inputs)[0]
+        return EPSILON * bounds
+
+    def undefined_step(self, x: Array, row: Sequence[float]) -> str | None:
+        names, values = [*self.names, *self.formula.others], map(float, [*x, *self.fixed, *row])
+        return self.formula.undefined_step(dict(zip(names, values, strict=True)))
+
+    def underflows(self, x: Array, inputs: Inputs) -> bool:
+        return self.formula.underflows(*x, *self.fixed, *inputs)

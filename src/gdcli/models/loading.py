@@ -1,0 +1,58 @@
+"""A model and a table to an objective, on the rows that can be fitted."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gdcli.data.table import Column, Table
+from gdcli.data.totals import REMEDY, row_of_sums
+from gdcli.models.text import Model
+from gdcli.problem.errors import InputError, listing
+from gdcli.problem.rows import Rows
+
+
+class Loaded(NamedTuple):
+    rows: Rows  # that have every cell
+    dropped: int
+    columns: dict[str, Column]  # by their names in the model
+    sigma: str | None
+    notes: list[str]
+
+
+def load(model: Model, table: Table, sigma: str | None) -> Loaded:
+    names = list(dict.fromkeys([*model.columns.values(), *filter(None, [sigma])]))
+    read = dict(zip(names, table.read(names), strict=True))
+    missing = np.logical_or.reduce([np.isnan(column.values) for column in read.values()])
+    dropped = int(missing.sum())
+    values = {name: c.values[~missing] if dropped else c.values for name, c in read.items()}
+
+    def refuse_any(bad: np.ndarray, column: str, problem: str) -> None:
+        for row in np.flatnonzero(bad)[:1]:
+            raise table.refuse(
+                int(np.flatnonzero(~missing)[row]), column, f"{values[column][row]:g} {problem}"
+            )
+
+    rows, needed = len(missing) - dropped, len(model.prediction.variables)
+    if rows < needed:
+        empty = [name for name, column in read.items() if np.isnan(column.values).all()]
+        cause = f" No values at all in: {listing(empty)}." if empty and dropped else ""
+        raise InputError(
+            f"{needed} parameters need as many usable rows, and there are {rows}.{cause}"
+        )
+    targets = [model.columns[name] for name in model.target.others]
+    (observed,) = model.target.value.on_arrays(*(values[name] for name in targets))
+    refuse_any(~np.isfinite(observed), targets[0], "gives the model's left side no value.")
+    refuse_any(abs(observed) > 1e150, targets[0], "is too large to square: the limit is 1e150.")
+    if 0 < abs(observed).max() < 1e-140:
+        refuse_any(observed != 0, targets[0], "is too small to square: the limit is 1e-140.")
+    if sigma:
+        refuse_any(values[sigma] <= 0, sigma, "is no error bar: --sigma must be above 0.")
+    used = [values[name] for name in model.columns.values()]
+    if not table.spelling.keeps_totals and (row := row_of_sums(used)) is not None:
+        problem = f"is the sum of the other rows, as in a totals row. {REMEDY}"
+        refuse_any(np.arange(rows) == row, targets[0], problem)
+    inputs = [values[model.columns[name]] for name in model.inputs]
+    weights = 1 / values[sigma] if sigma else None
+    columns = {name: read[column] for name, column in model.columns.items()}
+    notes = list(dict.fromkeys(table.notes))
+    return Loaded(Rows(tuple(inputs), observed, weights), dropped, columns, sigma, notes)

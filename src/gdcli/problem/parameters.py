@@ -1,0 +1,54 @@
+"""The unknowns: from their names to a point, and back."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+lazy import numpy as np
+
+from gdcli.problem.errors import InputError, listing, quoted
+from gdcli.problem.space import Point, listed, point
+
+type Values = float | Mapping[str, float]  # one for all, or by name
+
+_MOST_SHOWN = 4  # in a sentence
+
+
+@dataclass(frozen=True)
+class Parameters:
+    names: tuple[str, ...]
+    as_array: bool = False  # even if there is only one
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def point(self, values: Sequence[float]) -> Point:
+        return np.array(values, dtype=float) if self.as_array else point(values)
+
+    def named(self, x: Point) -> dict[str, float]:
+        return dict(zip(self.names, listed(x), strict=True))
+
+    def place(self, x: Point) -> str:
+        """A point in a sentence."""
+        pairs = (f"{name} = {value:.10g}" for name, value in self.named(x).items())
+        return listing(pairs, _MOST_SHOWN)
+
+    def require(self, option: str, names: Iterable[str]) -> None:
+        known = set(self.names)
+        for name in names:
+            if name not in known:
+                among = listing(self.names)
+                raise InputError(f"{option} names {quoted(name)}, which is not among {among}.")
+
+    def given(self, option: str, values: Values | None) -> dict[str, float]:
+        """What an option says of each name that it covers."""
+        if not isinstance(values, Mapping):
+            values = {} if values is None else dict.fromkeys(self.names, values)
+        self.require(option, values)
+        return {name: float(value) for name, value in values.items()}
+
+    def complete(self, option: str, values: Values) -> Point:
+        """A point from an option that must cover every name."""
+        given = self.given(option, values)
+        if missing := [name for name in self.names if name not in given]:
+            raise InputError(f"{option} gives no value for {listing(missing)}.")
+        return self.point([given[name] for name in self.names])

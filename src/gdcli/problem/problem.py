@@ -1,0 +1,48 @@
+"""A problem: an immutable value made of parts."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from gdcli.problem.box import Box
+from gdcli.problem.constraints import Constraints
+from gdcli.problem.objective import Kinked, Objective, OnRows
+from gdcli.problem.parameters import Parameters
+from gdcli.problem.space import Point
+
+
+@dataclass(frozen=True, eq=False)
+class Problem[O: Objective = Objective]:
+    parameters: Parameters
+    objective: O
+    box: Box | None = None
+    constraints: Constraints | None = None
+    # The value that users see is `factor` times the one minimized, plus `offset`.
+    factor: float = 1.0
+    offset: float = 0.0
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.parameters.names
+
+    @property
+    def maximizes(self) -> bool:
+        return self.factor < 0
+
+    @cached_property
+    def has_kinks(self) -> bool:
+        return isinstance(self.objective, Kinked)
+
+    @cached_property
+    def has_rows(self) -> bool:
+        return isinstance(self.objective, OnRows)
+
+    def on[S: Objective](self, objective: S) -> Problem[S]:
+        """The same with another objective in the same variables."""
+        parts = self.box, self.constraints, self.factor, self.offset
+        return Problem(self.parameters, objective, *parts)
+
+    def clip(self, x: Point) -> Point:
+        return x if self.box is None else self.box.clip(x)
+
+    def shown(self, value: float) -> float:
+        return self.factor * float(value) + self.offset

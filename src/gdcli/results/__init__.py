@@ -1,0 +1,1 @@
+"""What the commands return, with every finding put into words."""

@@ -1,0 +1,115 @@
+"""A fit to data, with its error bars. Its JSON is the saved fit that `predict` reads."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from gdcli.inference.summary import Summary
+from gdcli.models.loading import Loaded
+from gdcli.models.text import Model as ModelText
+from gdcli.results.record import optional, private
+from gdcli.results.result import Result, result_of
+from gdcli.solve.solution import Solution
+
+FORMAT_VERSION = 1
+
+
+@dataclass(kw_only=True)
+class Fit(Result):
+    format_version: int = FORMAT_VERSION
+    model: str
+    columns: dict[str, str]  # the column that each data name in the model stands for
+    date_origins: dict[str, str]  # for each name that is a date, its day 0
+    units: dict[str, str]  # for each name whose cells carried one
+    fixed: dict[str, float]
+    stderr: dict[str, float | None]
+    interval: dict[str, tuple[float, float] | None]  # 95%
+    errors: str  # "scaled" by the residuals, "absolute" from --sigma, or "robust"
+    correlations: list[dict[str, Any]]
+    rss: float
+    r2: float
+    degrees_of_freedom: int
+    rows_used: int
+    rows_dropped: int
+    covariance_root: dict[str, list[float]]
+    undetermined_directions: dict[str, list[float]]
+    notes: list[str]
+    outputs: list[Fit] | None = optional()  # one for each --y, where there are several
+    shows_steps: bool = private(False)
+    inputs: list[str] = private()  # the data names on the right side
+    summary: Summary = private()
+
+
+def fit_of(
+    solved: Solution, summary: Summary, text: ModelText, data: Loaded, words: Sequence[str]
+) -> Fit:
+    result = result_of(replace(solved, findings=solved.findings + summary.caveats), words)
+    names = solved.problem.names
+    errors = zip(names, summary.errors.tolist(), strict=True)
+    stderr = {name: error if math.isfinite(error) else None for name, error in errors}
+    days = {name: column.origin for name, column in data.columns.items() if column.origin}
+    origins = {name: day.isoformat(" ").removesuffix(" 00:00:00") for name, day in days.items()}
+    notes = [f"{text.columns[name]} is in days since {day}." for name, day in origins.items()]
+    if data.sigma and text.target.length > 1:
+        left_side = text.text.partition("=")[0].strip()
+        notes.append(f"{data.sigma} is taken as the error of {left_side}.")
+    return Fit(
+        **vars(result),
+        model=text.text,
+        columns=text.columns,
+        date_origins=origins,
+        units={name: column.unit for name, column in data.columns.items() if column.unit},
+        fixed=text.fixed,
+        stderr=stderr,
+        interval={n: _interval(result.solution[n], stderr[n], summary.reach) for n in names},
+        errors=summary.kind.value,
+        correlations=[
+            {"between": [a, b], "correlation": correlation}
+            for a, b, correlation in summary.strong_correlations
+        ],
+        rss=summary.rss,
+        r2=_r2([summary]),
+        degrees_of_freedom=summary.freedom,
+        rows_used=summary.rows,
+        rows_dropped=data.dropped,
+        covariance_root=dict(zip(names, summary.root.tolist(), strict=True)),
+        undetermined_directions=dict(zip(names, summary.undetermined.tolist(), strict=True)),
+        notes=[*data.notes, *notes],
+        inputs=text.inputs,
+        summary=summary,
+    )
+
+
+def merged(fits: dict[str, Fit]) -> Fit:
+    """Several outputs as one result, with each name prefixed by its output's."""
+    parts = list(fits.values())
+
+    def joined(field: str) -> Any:
+        return {f"{y}.{k}": v for y, fit in fits.items() for k, v in getattr(fit, field).items()}
+
+    return replace(
+        max(parts, key=lambda fit: fit.exit_code),
+        **{field: joined(field) for field in ("solution", "start", "stderr", "interval", "fixed")},
+        message=" ".join(f"{y}: {fit.message}" for y, fit in fits.items()),
+        model="; ".join(fit.model for fit in parts),
+        columns={name: column for fit in parts for name, column in fit.columns.items()},
+        value=sum(fit.value for fit in parts),
+        evaluations=sum(fit.evaluations for fit in parts),
+        rss=sum(fit.rss for fit in parts),
+        r2=_r2([fit.summary for fit in parts]),
+        trace=[],
+        correlations=[],
+        covariance_root={},
+        undetermined_directions={},
+        outputs=parts,
+    )
+
+
+def _interval(value: float, error: float | None, reach: float) -> tuple[float, float] | None:
+    return None if error is None else (value - reach * error, value + reach * error)
+
+
+def _r2(summaries: Sequence[Summary]) -> float:
+    total = sum(summary.total_squares for summary in summaries)
+    return 1 - sum(summary.rss for summary in summaries) / total if total else math.nan

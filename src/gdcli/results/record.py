@@ -1,0 +1,59 @@
+"""A result as JSON, which is the contract that scripts rely on."""
+
+import math
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from gdcli.verdict.status import Status
+
+
+def private(default: Any = None) -> Any:
+    """A field for reports and pictures, which stays out of the JSON."""
+    return field(default=default, repr=False, compare=False, metadata={"private": True})
+
+
+def attached() -> Any:
+    """A private field that holds compiled code or open files, and so is not pickled."""
+    return field(default=None, repr=False, compare=False, metadata={"private": True, "live": True})
+
+
+def optional() -> Any:
+    """A field that is in the JSON only where it applies."""
+    return field(default=None, metadata={"optional": True})
+
+
+@dataclass(kw_only=True)
+class Record:
+    status: str  # a Status's value, so that it prints as the manual shows it
+    message: str
+
+    @property
+    def exit_code(self) -> int:
+        return Status(self.status).exit_code
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {
+            item.name: None if "live" in item.metadata else getattr(self, item.name)
+            for item in fields(self)
+        }
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints: plain values, with None for a number that is not finite."""
+        return {
+            item.name: _plain(getattr(self, item.name))
+            for item in fields(self)
+            if "private" not in item.metadata
+            and not ("optional" in item.metadata and getattr(self, item.name) is None)
+        }
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else None
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if hasattr(value, "tolist"):
+        return _plain(value.tolist())
+    return value.to_dict() if isinstance(value, Record) else value

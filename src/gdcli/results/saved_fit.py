@@ -1,0 +1,75 @@
+"""The JSON of a fit, read back. It is text and numbers, and trusted as nothing more."""
+
+import json
+import os
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gdcli.data.content import Content
+from gdcli.formula.compiled import Formula
+from gdcli.formula.parser import Parser
+from gdcli.inference.student import t_95
+from gdcli.models.formula import FormulaModel
+from gdcli.models.text import sides
+from gdcli.problem.errors import InputError
+from gdcli.results.fit import FORMAT_VERSION, Fit
+
+
+class SavedFit(NamedTuple):
+    target: str  # the model's left side, as typed
+    model: FormulaModel
+    values: np.ndarray  # of its parameters
+    inputs: dict[str, str]  # the column for each data name on the right side
+    origins: dict[str, datetime]
+    units: dict[str, str]
+    root: np.ndarray
+    undetermined: np.ndarray
+    reach: float  # standard errors to each side of the band
+
+
+def read_saved(fit: Any) -> list[SavedFit]:
+    """One for each output. `fit` is a path, a `Fit`, or its dict."""
+    name = os.fspath(fit) if isinstance(fit, str | os.PathLike) else "This"
+    try:
+        saved = fit.to_dict() if isinstance(fit, Fit) else fit
+        if not isinstance(saved, Mapping):
+            saved = json.loads(Content(fit).read())
+        if saved["format_version"] > FORMAT_VERSION:
+            raise InputError(f"{name} is a fit from a later release of gdcli.")
+        if saved["status"] not in ("converged", "completed"):
+            raise InputError(f"{name} is a fit that failed, so it predicts nothing.")
+        return [_one(output) for output in saved.get("outputs") or [saved]]
+    except InputError:
+        raise
+    except ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError:
+        raise InputError(f"{name} is not the whole output of `gdcli fit FILE --json`.") from None
+
+
+def _one(saved: Mapping[str, Any]) -> SavedFit:
+    text, solution, fixed, columns = (saved[k] for k in ("model", "solution", "fixed", "columns"))
+    left, right = sides(text)
+    graph, root = Parser(text, right, {*solution, *fixed, *columns}).parse()
+    inputs = {n: str(columns[n]) for n in graph.names(root) if n not in solution and n not in fixed}
+    values = np.array([*map(float, solution.values()), *map(float, fixed.values())])
+    if not (inputs and solution and np.isfinite(values).all()) or solution.keys() & fixed.keys():
+        raise ValueError
+
+    formula = Formula(graph, root, list(solution), [*fixed, *inputs])
+
+    def matrix(field: str) -> np.ndarray:
+        return np.array([saved[field][name] for name in solution], float).reshape(len(solution), -1)
+
+    return SavedFit(
+        text[left[0].start : left[-1].end].removeprefix("{").removesuffix("}"),
+        FormulaModel(formula, values[len(solution) :].tolist()),
+        values[: len(solution)],
+        inputs,
+        {n: datetime.fromisoformat(day) for n, day in saved["date_origins"].items()},
+        dict(saved["units"]),
+        matrix("covariance_root"),
+        matrix("undetermined_directions"),
+        t_95(np.inf if saved["errors"] == "absolute" else int(saved["degrees_of_freedom"])),
+    )

@@ -1,0 +1,136 @@
+"""Every finding in words."""
+
+from collections.abc import Iterable
+from enum import Enum
+from string import Formatter
+from typing import Any, override
+
+from gdcli.problem.errors import listing
+from gdcli.problem.problem import Problem
+from gdcli.problem.space import Point, listed
+from gdcli.verdict.finding import Caveat, Finding, Outcome, Remark
+from gdcli.verdict.terrain import Terrain
+
+# Besides the usual formats, `:point`, `:heading` and `:list` spell out a fact. Words such as
+# {minimum} turn over with --maximize.
+SENTENCES: dict[Enum, str] = {
+    Terrain.SMOOTH: "Found a smooth {minimum} at {at:point}.",
+    Terrain.FLAT: "Found a flat {minimum} at {at:point}, checked by probing around it.",
+    Terrain.VALLEY: "Found a flat {minimum} at {at:point}. Other points are as good.",
+    Terrain.KINK: "Found a {minimum} on a kink at {at:point}.",
+    Terrain.BOUND: "Found a {minimum} on a bound at {at:point}.",
+    Terrain.EDGE: "Found a {minimum} on the bound of the function's domain at {at:point}.",
+    Terrain.SLOPE: "It stalled at {at:point}, where the function still {falls}.",
+    Terrain.MAXIMUM: "It stopped at {at:point}, which is a {maximum}: the slope is 0 there too.",
+    Terrain.SADDLE: (
+        "It stopped at {at:point}, which is a saddle: level, yet it {falls} in one direction."
+    ),
+    Terrain.INFLECTION: (
+        "It stopped at {at:point}, an inflection: level, yet it {falls} to one side."
+    ),
+    Terrain.PLATEAU: (
+        "It stopped on a plateau at {at:point}: the function levels off without a {minimum}."
+    ),
+    Terrain.POLE: (
+        "The function has no {floor}: it {falls} without limit at a pole near {at:point}."
+    ),
+    Terrain.NOISE: (
+        "It stalled at {at:point}, where rounding errors swamp the formula. The best values may "
+        "be a limit, such as 0 or infinity, that it cannot reach."
+    ),
+    Terrain.DEGENERATE: (
+        "It stalled at {at:point}, where some parameters have almost no effect, so a minimum "
+        "cannot be confirmed. Drop a term from the model, or give --x0 or --fix."
+    ),
+    Terrain.CORNERED: (
+        "It stopped at {at:point}, against the edge of the function's domain, and cannot see "
+        "along it. Use variables in which --bounds can keep the function defined."
+    ),
+    Outcome.MATCHES_TARGET: "Found a minimum at {at:point}: the prediction matches the target.",
+    Outcome.MATCHES_ROUNDED: (
+        "Found a minimum at {at:point}: the prediction matches the target to {decimals} decimals."
+    ),
+    Outcome.MATCHES_ROWS: "Found a minimum at {at:point}: the model matches every row.",
+    Outcome.WITHIN_PRECISION: (
+        "Stopped by --precision at {at:point}, {distance:.2g} from a {minimum}."
+    ),
+    Outcome.OVERSHOT: "It overshot on the way.",
+    Outcome.SPENT_BUDGET: (
+        "It spent its budget and ended at {at:point}. Convergence is not checked."
+    ),
+    Outcome.OUT_OF_CYCLES: (
+        "At the limit of --max-iter {cycles}, its last point, {at:point}, is short of a {minimum}."
+    ),
+    Outcome.CYCLES: (
+        "It overshoots for ever, swinging between points such as {before:point} and {at:point}."
+    ),
+    Outcome.NEVER_SETTLES: (
+        "It overshoots and never settles: after {cycles:,} cycles it still swings."
+    ),
+    Outcome.BLOWS_UP: "It blows up: the rate is too large, so each step overshoots by more.",
+    Outcome.NO_FLOOR: "The function has no {floor}: it {falls} without limit as {heading:heading}.",
+    Outcome.LEFT_DOMAIN: "It left the function's domain: at {at:point} it needs {step}.",
+    Outcome.NO_GRADIENT: "The gradient is undefined at {at:point}.",
+    Outcome.SHORT_STEP: "A step fell below --precision.",
+    Outcome.NO_STEP: "Its steps no longer move it.",
+    Outcome.INTERRUPTED: "Interrupted. The best point so far is {best:point}.",
+    Remark.CHOSE_RATE: "No rate was given, so {method} chose {rate:g}.",
+    Remark.CHOSE_SCHEDULE: (
+        "No rate was given, so {method} chose {rate:g}, with --schedule exponential "
+        "--decay {decay}."
+    ),
+    Remark.BEST_OF_STARTS: "It is the best of {minima} from {starts} starts.",
+    Remark.ONLY_LOCAL: "It is only local.",
+    Remark.BEGAN_ELSEWHERE: "The given start led nowhere, so this run began elsewhere.",
+    Remark.SEARCHED_INSTEAD: "The given start led nowhere, so start values were searched for.",
+    Remark.BEST_FOUND: (
+        "It is the best found, by {found:,} of {descents:,} descents; a search cannot prove that "
+        "there is none better."
+    ),
+    Remark.MORE_BASINS: "Only the best {polished} basins were polished and listed.",
+    Remark.NO_RATE_CONVERGED: (
+        "No rate converged in time: raise --max-iter, or try another --method."
+    ),
+    Remark.TRAPPED_BY_ROUNDING: (
+        "It is not a blow-up: the overshoot shrinks until rounding to {decimals} decimals traps "
+        "the prediction. With --round none it converges."
+    ),
+    Remark.CUT_SHORT: "Interrupted. Of the best run so far:",
+    Caveat.NO_SPARE_ROWS: "There are no spare rows, so the errors cannot be determined.",
+    Caveat.HELD_BY_BOUND: "Held by a bound, with no error bar: {names:list}.",
+    Caveat.UNDETERMINED: "Not determined by the data: {names:list}.",
+    Caveat.UNDETERMINED_HERE: "Not determined here: {names:list}.",
+    Caveat.TOO_FAR: (
+        "It is too far from the best fit for error bars: run longer, or use --method auto."
+    ),
+}
+_DOWN = {"minimum": "minimum", "maximum": "maximum", "falls": "falls", "floor": "floor"}
+_UP = {"minimum": "maximum", "maximum": "minimum", "falls": "rises", "floor": "ceiling"}
+
+
+def in_words(findings: Iterable[Finding], problem: Problem) -> str:
+    writer, words = _Writer(problem), _UP if problem.maximizes else _DOWN
+    return " ".join(writer.format(SENTENCES[kind], **words, **facts) for kind, facts in findings)
+
+
+class _Writer(Formatter):
+    def __init__(self, problem: Problem) -> None:
+        self.parameters = problem.parameters
+
+    @override
+    def format_field(self, value: Any, format_spec: str) -> str:
+        match format_spec:
+            case "point":
+                return self.parameters.place(value)
+            case "heading":
+                return self._heading(value)
+            case "list":
+                return listing(value)
+        return format(value, format_spec)
+
+    def _heading(self, heading: Point) -> str:
+        moves = zip(self.parameters.names, listed(heading), strict=True)
+        ways = listing(f"{n} {'grows' if move > 0 else 'decreases'}" for n, move in moves if move)
+        if len(self.parameters) > 1:
+            return ways
+        return f"{ways} (to the {'right' if listed(heading)[0] > 0 else 'left'})"

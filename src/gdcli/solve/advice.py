@@ -1,0 +1,118 @@
+"""What to type next after a failure. A command is only advised once it has been seen to work."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Literal
+
+from gdcli.problem.errors import InputError
+from gdcli.problem.space import TINY, largest, quietly
+from gdcli.solve.job import Job, Strategy
+from gdcli.solve.methods.table import METHODS, Family
+from gdcli.solve.options import Options
+from gdcli.solve.plan import MAX_ITER
+from gdcli.solve.solution import Advice, Rates, Solution
+from gdcli.steps.curvature import curvature_range
+from gdcli.verdict.inspection import inspect
+from gdcli.verdict.status import Status
+from gdcli.verdict.terrain import Terrain
+
+_TRIAL_CYCLES = 20_000
+_LEVEL = 1e-14  # of the greatest curvature: a direction this flat sets no pace
+_SHARES_OF_BEST = 1, 0.9, 0.3, 0.1, 0.01  # the way to a minimum may be steeper than its bottom
+_CUTS = 3, 10, 100
+_SLOW_DECAY = 0.001
+_NUDGE = 4  # a start is moved by the way to a lower point over this
+
+
+def advise(job: Job, strategy: Strategy, failure: Solution) -> Advice | None:
+    def attempt(options: Options) -> Solution | None:
+        try:
+            run = strategy(job.with_options(options).limited(_TRIAL_CYCLES)).unless_interrupted()
+        except InputError:
+            return None
+        return run if run.converged else None
+
+    options, rates = job.options, None
+    automatic = replace(options.with_method(None), max_iter=None, precision=None)
+    found = attempt(automatic) if not options.is_auto or options.max_iter else None
+    if failure.rate_fault and options.methods[0] in ("gd", "sgd"):
+        rates = _rates_from_curvature(failure, found)
+    for remedy in _remedies(options, failure, rates):
+        if attempt(remedy):
+            return Advice(rates, remedy)
+    if found:
+        return Advice(rates, automatic)
+    if options.x0 is not None and attempt(anywhere := replace(automatic, x0=None)):
+        return Advice(rates, anywhere)
+    return rates and Advice(rates, None)
+
+
+def _rates_from_curvature(failure: Solution, found: Solution | None) -> Rates | None:
+    """At the minimum; or at the start, if the run was thrown off where it is steeper."""
+    if failure.plan.rate is None:
+        return None
+    at_minimum = _rates_at(found, "minimum") if found else None
+    if failure.status in (Status.MAX_ITER, Status.STALLED):
+        return at_minimum
+    for rates in (at_minimum, _rates_at(failure, "start")):
+        if rates and rates.stable_below <= largest(failure.plan.rate):
+            return rates
+    return at_minimum if failure.status is Status.OSCILLATING else None
+
+
+def _rates_at(run: Solution, where: Literal["minimum", "start"]) -> Rates | None:
+    """On a bowl, descent is stable below 2/λmax and fastest at 2/(λmin + λmax)."""
+    oracle, x = run.oracle(), run.start if where == "start" else run.x
+    with quietly(x):
+        least, most = curvature_range(oracle, x)
+        if where == "minimum" and inspect(oracle, x).terrain in (Terrain.FLAT, Terrain.KINK):
+            return None
+    if not TINY < most < math.inf:
+        return None
+    least = least if least > _LEVEL * most else most
+    return Rates(_rounded(2 / most, 12), _rounded(2 / (least + most), 12), where)
+
+
+def _remedies(options: Options, failure: Solution, rates: Rates | None) -> Iterator[Options]:
+    """Changes that keep the user's method."""
+    if failure.status is Status.NOT_A_MINIMUM:
+        yield from (replace(options, x0=start) for start in _nudged_starts(failure))
+    if not failure.rate_fault:
+        return
+    if options.precision:
+        yield replace(options, precision=None)
+    if failure.status is Status.MAX_ITER and (options.max_iter or MAX_ITER) < MAX_ITER:
+        yield (options := replace(options, max_iter=None))
+    if rates:
+        for share in _SHARES_OF_BEST:
+            yield replace(options, lr=(_rounded(share * rates.best_lr, 3),))
+    elif failure.plan.rate is not None and METHODS[options.methods[0]].family is Family.FIXED_RATE:
+        yield from _other_rates(options, failure)
+
+
+def _other_rates(options: Options, failure: Solution) -> Iterator[Options]:
+    """Where the curvature says nothing: a piloted rate, a smaller one, or a decaying one."""
+    rate = failure.plan.rate
+    if options.lr and options.method and options.method != ("gd",):
+        yield replace(options, lr=())
+    if failure.status in (Status.DIVERGED, Status.UNDEFINED) and isinstance(rate, float):
+        yield from (replace(options, lr=(_rounded(rate / cut, 3),)) for cut in _CUTS)
+    if failure.status is Status.OSCILLATING and not options.schedule:
+        yield replace(options, schedule="exponential")
+        yield replace(options, schedule="exponential", decay=_SLOW_DECAY)
+
+
+def _nudged_starts(failure: Solution) -> Iterator[dict[str, float]]:
+    """The start, and then the end, moved towards where the function falls."""
+    with quietly(failure.x):
+        lower = inspect(failure.oracle(), failure.x).lower
+    if lower is None:
+        return
+    for origin in (failure.start, failure.x):
+        nudged = failure.problem.clip(origin + (lower - failure.x) / _NUDGE)
+        yield {name: _rounded(v, 2) for name, v in failure.problem.parameters.named(nudged).items()}
+
+
+def _rounded(value: float, digits: int) -> float:
+    return float(f"{value:.{digits}g}")

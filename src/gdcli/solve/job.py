@@ -1,0 +1,49 @@
+"""A problem together with how to solve it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+from gdcli.problem.objective import Objective
+from gdcli.problem.problem import Problem
+from gdcli.problem.space import Point
+from gdcli.solve.loop import descend
+from gdcli.solve.options import Options
+from gdcli.solve.planning import make_plan, shortened
+from gdcli.solve.solution import Solution
+from gdcli.solve.trace import Observer
+
+
+@dataclass(frozen=True)
+class Job:
+    problem: Problem
+    options: Options
+    observer: Observer
+    trial_cycles: int | None = None  # the most to spend, if it is only a trial
+
+    def run(self, start: Point) -> Solution:
+        """One run of the first method, at the first rate."""
+        plan = make_plan(self.problem, start, self.options)
+        if self.trial_cycles:
+            plan = shortened(plan, self.problem, self.trial_cycles)
+        return descend(self.problem, start, plan, self.observer)
+
+    def given_start(self) -> dict[str, float]:
+        return self.problem.parameters.given("--x0", self.options.x0)
+
+    def with_options(self, options: Options | None = None, **changes: Any) -> Self:
+        return replace(self, options=replace(options or self.options, **changes))
+
+    def on(self, objective: Objective) -> Self:
+        return replace(self, problem=self.problem.on(objective))
+
+    def limited(self, cycles: int | None) -> Self:
+        return replace(self, trial_cycles=cycles)
+
+    def quiet(self) -> Self:
+        """Without a trace."""
+        return replace(self, observer=self.observer._replace(rows=None))
+
+
+# Makes as many runs as a job's kind of problem takes, and gives the one to report.
+type Strategy = Callable[[Job], Solution]

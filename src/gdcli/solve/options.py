@@ -1,0 +1,79 @@
+"""How to solve a problem. Each field is the command-line option of the same name."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+from os import PathLike
+from typing import Any, Literal
+
+from gdcli.problem.parameters import Values
+from gdcli.solve.methods.table import METHOD_OPTIONS, METHODS
+
+type Bounds = Mapping[str, tuple[float | None, float | None]]
+type Path = str | PathLike[str]
+type RowsShown = int | Literal["all"] | None  # the last so many; by default also the first few
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    method: tuple[str, ...] = ()
+    lr: tuple[Values, ...] = ()
+    x0: Values | None = None
+    bounds: Bounds | None = None
+    precision: float | None = None
+    max_iter: int | None = None
+    seed: int = 0
+    rows: RowsShown = None
+    trace: Path | None = None
+    sweep: bool = False
+    schedule: str | None = None
+    decay: float | None = None
+    momentum: float | None = None
+    beta1: float | None = None
+    beta2: float | None = None
+    eps: float | None = None
+    noise: float | None = None
+    budget: int | None = None
+    batch_size: int | None = None
+    epochs: int | None = None
+
+    @property
+    def has_batches(self) -> bool:
+        return self.batch_size is not None or self.epochs is not None
+
+    @property
+    def methods(self) -> tuple[str, ...]:
+        """Those that were named, or the default."""
+        default = "sgd" if self.has_batches else "gd" if self.lr or self.sweep else "auto"
+        return self.method or (default,)
+
+    @property
+    def is_auto(self) -> bool:
+        return self.methods == ("auto",)
+
+    def given(self) -> dict[str, Any]:
+        values = ((item, getattr(self, item.name)) for item in fields(self))
+        return {item.name: value for item, value in values if value != item.default}
+
+    def names(self) -> set[str]:
+        """The variables that the options mention."""
+        options = (self.x0, self.bounds, *self.lr)
+        return {name for option in options if isinstance(option, Mapping) for name in option}
+
+    def with_method(self, name: str | None, lr: Values | None = None) -> Options:
+        """For one method, or the default, less the options that it would refuse."""
+        chosen = Options(method=(name,) if name else (), lr=() if lr is None else (lr,))
+        refused = METHOD_OPTIONS - METHODS[chosen.methods[0]].options()
+        kept = {key: value for key, value in self.given().items() if key not in refused}
+        return replace(Options(**kept), method=chosen.method, lr=chosen.lr)
+
+    def split(self) -> list[Options]:
+        """One for each method and rate."""
+        if len(self.methods) == 1 and len(self.lr) <= 1:
+            return [self]
+        if not self.method:
+            return [replace(self, lr=(rate,)) for rate in self.lr]
+        return [
+            self.with_method(name, rate)
+            for name in self.method
+            for rate in (self.lr if self.lr and "lr" in METHODS[name].options() else [None])
+        ]

@@ -1,0 +1,120 @@
+"""Where each run of a fit starts, and what `auto` does when a start leads nowhere."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from gdcli.losses.loss import RobustLoss
+from gdcli.losses.squared import SQUARED
+from gdcli.models.formula import FormulaModel
+from gdcli.objectives.fit import FitObjective
+from gdcli.problem.space import Array, vector
+from gdcli.solve.comparison import best_of, lowest_of
+from gdcli.solve.job import Job
+from gdcli.solve.solution import Solution
+from gdcli.solve.solver import solve
+from gdcli.verdict.finding import Remark
+lazy from gdcli.solve.starts.fit_start import StartSearch
+lazy from gdcli.solve.starts.robust import despiked, robust_fit
+
+_RIVAL_CYCLES, _SAMPLE_CYCLES = 2_000, 500
+_CLEARLY_LOWER = 1e-9  # of the loss
+_AS_LOW = 1e-6  # of the loss: within this, a run that converged beats one that did not
+_ROWS_PER_PARAMETER = 50  # that a sample must hold of those that the parameter acts on
+
+
+def solve_fit(job: Job) -> Solution:
+    objective = job.problem.objective
+    assert isinstance(objective, FitObjective)
+    if not isinstance(objective.loss, RobustLoss):
+        strategy = FitStrategy(job, objective)
+        return solve(job, strategy, strategy.start)
+    strategy = FitStrategy(job, plain := objective.with_loss(SQUARED))
+    robust, start = robust_fit(job.problem.on(plain), objective.loss, strategy.robust_starts())
+
+    def from_robust_start(job: Job) -> Solution:
+        return job.run(start if job.options.is_auto else strategy.start(job))
+
+    return solve(job.on(robust), from_robust_start, strategy.start)
+
+
+class FitStrategy:
+    def __init__(self, job: Job, objective: FitObjective) -> None:
+        self.job, self.objective, self.names = job.on(objective), objective, job.problem.names
+        self._searches: dict[str, tuple[StartSearch, list[Array]]] = {}
+
+    def __call__(self, job: Job) -> Solution:
+        if not job.options.is_auto or self.objective.is_linear:
+            return job.run(self.start(job))
+        if self._needs_search(job):
+            return self._from_search(job, job.given_start())
+        first = self._run(job, self.start(job))
+        if job.options.max_iter or first.was_interrupted or _is_sound(first):
+            return first
+        try:
+            second = self._from_search(job, {})
+        except KeyboardInterrupt:
+            return first.interrupted()
+        if second.converged and second.loss < first.loss * (1 - _CLEARLY_LOWER):
+            return second.noting(Remark.SEARCHED_INSTEAD)
+        return first
+
+    def start(self, job: Job) -> Array:
+        """Given values; 0 for the rest of a linear model; searched ones for any other."""
+        given = job.given_start()
+        if self._needs_search(job):
+            return self._search(given)[1][0]
+        return vector(job.problem.clip(np.array([given.get(name, 0.0) for name in self.names])))
+
+    def robust_starts(self) -> list[Array]:
+        """The usual start, and one from data in which outliers cannot pose as features."""
+        starts = [self.start(self.job)]
+        if self._needs_search(self.job) and (smooth := despiked(self.objective)):
+            starts.append(FitStrategy(self.job, smooth).start(self.job))
+        return starts
+
+    def _needs_search(self, job: Job) -> bool:
+        return not self.objective.is_linear and len(job.given_start()) < len(self.names)
+
+    def _from_search(self, job: Job, given: dict[str, float]) -> Solution:
+        search, starts = self._search(given)
+        if len(starts) == 1:
+            return self._run(job, starts[0])
+        trial = job.on(self.objective.thinned).quiet().limited(_RIVAL_CYCLES)
+        rivals = [trial.run(start).unless_interrupted() for start in starts]
+        best, lowest = best_of(rivals), lowest_of(rivals)
+        winner = best if best.loss <= lowest.loss * (1 + _AS_LOW) else lowest
+        return self._run(job, search.natural(vector(winner.x)))
+
+    def _run(self, job: Job, start: Array) -> Solution:
+        """Most of the way on a sample of the rows, and the rest on all of them."""
+        if self.objective.is_large and not job.options.max_iter and self._is_well_sampled(start):
+            trial = job.on(self.objective.thinned).quiet().limited(_SAMPLE_CYCLES)
+            rough = trial.run(start).unless_interrupted()
+            if _is_sound(rough) and np.isfinite(self.objective.evaluate(rough.x)[0]):
+                return replace(job.run(rough.x), start=start)
+        return job.run(start)
+
+    def _is_well_sampled(self, x: Array) -> bool:
+        """Whether the sample has many rows for each parameter, as it may not for a narrow peak."""
+        sample = self.objective.thinned
+        shares = sample.system(x, sample.rows)[:-1] ** 2
+        return bool((shares.sum(axis=1) > _ROWS_PER_PARAMETER * shares.max(axis=1)).all())
+
+    def _search(self, given: dict[str, float]) -> tuple[StartSearch, list[Array]]:
+        """Kept, since a comparison and its advice ask again."""
+        if repr(given) not in self._searches:
+            model = self.objective.model
+            assert isinstance(model, FormulaModel)  # the search reads the formula
+            objective = FitObjective(model, self.objective.rows, self.objective.loss)
+            search = StartSearch(objective, self.job.problem.box, given, self.job.options.seed)
+            best, *others = search.starts()
+            self._searches[repr(given)] = search, [search.natural(best), *others]
+        return self._searches[repr(given)]
+
+
+def _is_sound(run: Solution) -> bool:
+    """A minimum at which some parameter has lost its effect is rarely the one wanted."""
+    objective = run.problem.objective
+    assert isinstance(objective, FitObjective)
+    return run.converged and objective.linearize(run.x).rank() == len(run.problem.names)

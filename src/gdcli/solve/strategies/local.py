@@ -1,0 +1,84 @@
+"""A minimum of a formula: from the given start, or the best from a few seeded ones."""
+
+from itertools import islice, product
+
+from gdcli.problem.errors import InputError
+from gdcli.problem.space import Point, axis, magnitude, quietly
+from gdcli.solve.job import Job
+from gdcli.solve.solution import Solution
+from gdcli.solve.starts.seeded import valid_starts
+from gdcli.solve.strategies.minima import run_from_each, with_minima
+from gdcli.verdict.finding import Outcome, Remark
+from gdcli.verdict.rays import floorless_direction
+from gdcli.verdict.status import Status
+
+_STARTS = 8
+_EFFORT = 1_000  # runs times the cost of an evaluation
+_RETRY_CYCLES = 500
+_FAR, _AXES_LOOKED_ALONG = 1e6, 4  # times a minimum's size
+
+
+def first_start(job: Job) -> Point:
+    return _starts(job, 1)[0]
+
+
+def local_minimum(job: Job) -> Solution:
+    if not job.options.is_auto:
+        return job.run(first_start(job))
+    starts = _starts(job, min(_STARTS, _affordable_runs(job)))
+    runs = run_from_each(job, starts)
+    if len(runs) == 1:
+        return _second_opinion(job, runs[0])
+    best = with_minima(runs, [1] * len(runs))
+    floorless = next((run for run in runs if run.status is Status.DIVERGED), None)
+    if not best.converged:
+        return floorless if floorless and best.status.is_failure else best
+    if best.minima and len(best.minima) > 1:
+        best = best.noting(Remark.BEST_OF_STARTS, minima=len(best.minima), starts=len(starts))
+    if floorless:
+        kind, facts = floorless.findings[0]
+        return best.noting(Remark.ONLY_LOCAL).noting(kind, **facts)
+    if (heading := _floorless_side(best)) is not None:
+        return best.noting(Remark.ONLY_LOCAL).noting(Outcome.NO_FLOOR, heading=heading)
+    return best
+
+
+def _affordable_runs(job: Job) -> int:
+    return max(1, _EFFORT // job.problem.objective.cost)
+
+
+def _starts(job: Job, count: int) -> list[Point]:
+    parameters, given = job.problem.parameters, job.given_start()
+    if len(given) == len(parameters):
+        return [parameters.complete("--x0", given)]
+    if starts := list(islice(valid_starts(job.problem, given, job.options.seed), count)):
+        return starts
+    raise InputError("No point was found at which the formula is defined. Give one with --x0.")
+
+
+def _floorless_side(run: Solution) -> Point | None:
+    """The starts may all have missed a side on which the function falls for ever."""
+    oracle, x = run.oracle(), run.x
+    with quietly(x):
+        for index, side in product(range(min(len(run.problem.names), _AXES_LOOKED_ALONG)), (-1, 1)):
+            way = side * axis(x, index) * (1 + magnitude(x))
+            far = oracle.clip(x + _FAR * way)
+            if oracle.value(far) < run.loss and floorless_direction(oracle, far, way) is not None:
+                return way
+    return None
+
+
+def _second_opinion(job: Job, first: Solution) -> Solution:
+    """Newton's long steps can land on a plateau that a more careful descent never meets."""
+    if not first.status.is_failure or first.status is Status.DIVERGED or job.options.max_iter:
+        return first
+    others = islice(valid_starts(job.problem, {}, job.options.seed), _STARTS)
+    careful = job.with_options(job.options.with_method("lbfgs"))
+    attempts = [(careful, first.start), *((job, start) for start in others)]
+    for other, start in attempts[: _affordable_runs(job)]:
+        retry = other.limited(_RETRY_CYCLES).run(start)
+        if retry.was_interrupted:
+            return first.interrupted()
+        if retry.converged and retry.loss < first.loss:
+            return retry if other is careful else retry.noting(Remark.BEGAN_ELSEWHERE)
+    return first

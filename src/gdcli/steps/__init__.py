@@ -1,0 +1,1 @@
+"""Ways to take one step, which both the methods and the verdict need."""

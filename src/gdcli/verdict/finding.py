@@ -1,0 +1,61 @@
+"""What there is to say of a result, as data. `results/wording.py` has the sentences."""
+
+from collections.abc import Mapping
+from enum import Enum, auto
+from typing import NamedTuple
+
+
+class Finding(NamedTuple):
+    kind: Enum
+    facts: Mapping[str, object]
+
+
+def finding(kind: Enum, **facts: object) -> Finding:
+    return Finding(kind, facts)
+
+
+class Outcome(Enum):
+    """How a run came out, where the terrain at its end is not the whole story."""
+
+    MATCHES_TARGET = auto()
+    MATCHES_ROUNDED = auto()
+    MATCHES_ROWS = auto()
+    WITHIN_PRECISION = auto()
+    OVERSHOT = auto()
+    SPENT_BUDGET = auto()
+    OUT_OF_CYCLES = auto()
+    CYCLES = auto()
+    NEVER_SETTLES = auto()
+    BLOWS_UP = auto()
+    NO_FLOOR = auto()
+    LEFT_DOMAIN = auto()
+    NO_GRADIENT = auto()
+    SHORT_STEP = auto()
+    NO_STEP = auto()
+    INTERRUPTED = auto()
+
+
+class Remark(Enum):
+    """How a result was arrived at."""
+
+    CHOSE_RATE = auto()
+    CHOSE_SCHEDULE = auto()
+    BEST_OF_STARTS = auto()
+    ONLY_LOCAL = auto()
+    BEGAN_ELSEWHERE = auto()
+    SEARCHED_INSTEAD = auto()
+    BEST_FOUND = auto()
+    MORE_BASINS = auto()
+    NO_RATE_CONVERGED = auto()
+    TRAPPED_BY_ROUNDING = auto()
+    CUT_SHORT = auto()
+
+
+class Caveat(Enum):
+    """Why an error bar is missing."""
+
+    NO_SPARE_ROWS = auto()
+    HELD_BY_BOUND = auto()
+    UNDETERMINED = auto()
+    UNDETERMINED_HERE = auto()
+    TOO_FAR = auto()
