@@ -12,7 +12,9 @@ from hypothesis import strategies as st
 from pyarrow import parquet
 
 import gdcli
-from gdcli.data.content import decode
+from gdcli.data.lines import decode
+from gdcli.data.reading import Reading
+from gdcli.data.source import open_table
 
 CLEAN = "x,y\n1,2.5\n2,4.5\n3,6.5\n4,8.5\n"
 ROWS = CLEAN.removeprefix("x,y\n")
@@ -81,12 +83,12 @@ def test_parquet():
 @pytest.mark.parametrize("name", ["µ", "T °C", "Größe", "é", "Länge_ß", "m²", "coût €"])
 def test_encodings_keep_names(encoding, name):
     for text in (f"{name},y\n{ROWS}", f"{name},y\n{ROWS}\n", f"{name},y\n{ROWS * 500}"):
-        assert decode(text.encode(encoding)) == text
+        assert decode(text.encode(encoding))[0] == text
 
 
 @given(st.text("−µ°é–€ 1.,\nxy\t", max_size=40))
 def test_any_utf_8_is_read_as_such(text):
-    assert decode(f"x,y\n{text}".encode()) == f"x,y\n{text}"
+    assert decode(f"x,y\n{text}".encode())[0] == f"x,y\n{text}"
 
 
 def test_accents_match_however_they_are_composed():
@@ -118,7 +120,7 @@ def test_missing_cells_are_counted(missing):
         ("x,y\n<0.1,<LOD\n" + ROWS, "line 2"),
         ("x,y,state\n1,20,ok\n2,40,ok\n3,6", "ends in the middle of line 4"),
         ("x,y\n24-03-01,1\n24-03-02,2\n24-03-13,3\n", "year first"),
-        ("x,y\n1/15/60,1\n1/15/85,2\n1/16/99,3\n", "year first|centuries"),
+        ("x,y\n1/15/10,1\n1/15/45,2\n1/16/80,3\n", "century"),
         ('x,y\n1,"1,234"\n2,"2,345"\n3,"3,456"\n', "--decimal"),
         ("x,y\n03/04/2025,1\n04/04/2025,2\n05/04/2025,3\n", "--dates"),
         ("x,y\n1,2,5\n2,4,5\n3,6,5\n", "3 cells instead of 2"),
@@ -231,3 +233,93 @@ CELLS = ["1", "2.5", "-3e2", "1,5", "", "NA", "x", "y", '"', "#", "2025-01-02", 
 def test_any_file_gives_a_result_or_a_clear_error(pieces, has_header):
     with suppress(gdcli.InputError):
         assert fit("x,y\n1,2\n" * has_header + "".join(pieces)).rows_used >= 2
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["0:00:30", "1:30:00", "26:00:00.5"], [30, 5400, 93600.5]),
+        (["0:30", "59:30", "1:00:30"], [30, 3570, 3630]),
+        (["11:59:00 AM", "12:01:00 PM", "1:00:00 PM"], [43140, 43260, 46800]),
+        (["Nov-23", "Dec-23", "Mar-24"], [0, 30, 121]),
+        (["12/31/98", "12/31/99", "01/31/00"], [0, 365, 396]),
+        (["20240131", "20240201", "20240301"], [0, 1, 30]),
+        (["202311", "202312", "202401"], [0, 30, 61]),
+        (["202401310600", "202401311200", "202402010600"], [0, 0.25, 1]),
+        (["20240131", "20240132", "20240140"], [20240131, 20240132, 20240140]),
+        (["TRUE", "false", "True"], [1, 0, 1]),
+        (["–3", "−1e–1", "‑2"], [-3, -0.1, -2]),
+        (["1.5*", "2", "4#"], [1.5, 2, 4]),
+    ],
+)
+def test_spellings_of_values(cells, values):
+    rows = "".join(f"{cell},{value}\n" for cell, value in zip(cells, values, strict=True))
+    assert fit(f"x,y\n{rows}", "y = a*x").rss == pytest.approx(0, abs=1e-12)
+    assert fit(f"x,y\n{rows}", "x = a*y").solution["a"] == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    ("cells", "cause"),
+    [
+        (["24.01.02", "24.01.03", "24.01.04"], "--dates ymd"),
+        (["15.01.24", "16.01.24", "17.01.24"], "--dates dmy"),
+        (["Jan-24", "Jan-25", "Jan-26"], "day or a year"),
+        (["23:58:00", "23:59:00", "00:00:00"], "next day"),
+        (["TRUE", "FALSE", "maybe"], "line 4"),
+        (["1", "1.#INF", "3"], "line 3"),
+    ],
+)
+def test_values_that_are_not_guessed_at(cells, cause):
+    with pytest.raises(gdcli.InputError, match=cause):
+        fit("x,y\n" + "".join(f"{cell},{row}\n" for row, cell in enumerate(cells)))
+
+
+def test_digits_that_spell_dates_are_numbers_if_asked():
+    text = "x,y\n20240131,0\n20240201,70\n"
+    assert fit(text, dates="none").solution["a"] == pytest.approx(1)
+
+
+def test_missing_takes_words_and_numbers(cli):
+    Path("data").write_text(f"{CLEAN}5,-1.0\n6,n.d.\nlost,lost\n7,14.5\n")
+    result = cli("fit data --missing -1 --missing n.d. --missing lost --json").json
+    assert (result["rows_used"], result["rows_dropped"]) == (5, 3)
+
+
+def test_another_encoding():
+    content = f"время,y\n{ROWS}".encode("cp1251")
+    with pytest.raises(gdcli.InputError, match="--encoding"):
+        fit(content, "y = a*время+b")
+    assert fit(content, "y = a*время+b", encoding="cp1251").solution["a"] == pytest.approx(2)
+
+
+@pytest.mark.parametrize(
+    "option", ["--skip -1", "--sep ab", "--columns t,t", "--columns a,b,c", "--encoding rot13"]
+)
+def test_bad_reading_option(refusal, option):
+    Path("data").write_text(CLEAN)
+    assert option.split()[0] in refusal(f"fit data {option}")
+
+
+def test_an_option_for_text_is_refused_on_columns():
+    with pytest.raises(gdcli.InputError, match="--skip is for a text file"):
+        gdcli.fit({"x": [1, 2], "y": [2, 4]}, skip=1)
+
+
+def test_a_name_in_another_letter_case_is_never_silently_a_parameter():
+    text = "t,Conc,K,y\n1,5,1,17\n2,1,3,7\n3,4,2,18\n4,2,9,14\n"
+    assert fit(text, "y = a*t+b*conc").solution == pytest.approx({"a": 2, "b": 3})
+    with pytest.raises(gdcli.InputError, match="k could be a parameter or the column K"):
+        fit(text, "y = k*t")
+    assert fit(text, "y = k*t", x0={"k": 1}).notes == ["k is a parameter, not the column K."]
+
+
+def test_a_column_of_labels():
+    Path("data").write_text('Title\nsite,x,y\n"a, b",1,2\n# c,2,3\n None ,3,\n')
+    assert open_table("data", Reading()).labels("site") == ["a, b", "None"]
+
+
+def test_nulls_in_a_parquet_dictionary_are_missing():
+    y = pa.array(["2.5", None, "6.5", "8.5"]).dictionary_encode()
+    parquet.write_table(pa.table({"x": [1, 2, 3, 4], "y": y}), "data")
+    result = gdcli.fit("data", "y = a*x+b")
+    assert (result.solution, result.rows_dropped) == (pytest.approx({"a": 2, "b": 0.5}), 1)

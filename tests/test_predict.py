@@ -3,12 +3,15 @@
 import csv
 import json
 from contextlib import suppress
+from datetime import UTC, datetime
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from pyarrow import parquet
 
 import gdcli
 
@@ -96,3 +99,43 @@ def test_any_damage_gives_a_result_or_a_clear_error(data, value):
     part[key] = value
     with suppress(gdcli.InputError):
         assert gdcli.predict(fit, {"When": ["2025-01-11"]}).to_dict()["columns"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("x,y\ns,V\n1,2\n2,4\n", "x,z\nms,V\n500,1\n", "in ms, not s"),
+        ("x,y\n1 kg,2\n2 kg,4\n", "x\n500 g\n", "in g, not kg"),
+        ("x,y\n1,2\n2,4\n", "x\n1:30:00\n", "not plain numbers"),
+        ("x,y\n12/31/45,2\n12/31/46,4\n", "x\n1947-12-31\n", "century"),
+    ],
+)
+def test_a_file_on_another_scale_is_refused(old, new, cause):
+    Path("old.csv").write_text(old)
+    Path("new.csv").write_text(new)
+    with pytest.raises(gdcli.InputError, match=cause):
+        gdcli.predict(gdcli.fit("old.csv", "y = a*x"), "new.csv")
+
+
+def test_digits_stay_a_number_if_they_were_one_in_the_fit():
+    fit = gdcli.fit({"x": [1, 2], "y": [2, 4]}, "y = a*x")
+    assert gdcli.predict(fit, {"x": [20240131]}).columns["prediction"] == pytest.approx([40480262])
+
+
+def test_reading_options(cli, saved):
+    Path("new.txt").write_text("7:7\na:1\nb:-1\n")
+    out = cli("predict fit.json new.txt --skip 1 --sep : --columns id,x --missing -1").out
+    _, first, second = csv.reader(out.splitlines())
+    assert (float(first[2]), second[2]) == (pytest.approx(3), "")
+
+
+def test_parquet_keeps_ids_and_time_zones(cli):
+    moments = [datetime(2025, 1, day, tzinfo=UTC) for day in (1, 2, 3)]
+    when = pa.array(moments, pa.timestamp("ns", "+09:00"))
+    columns = {"id": [2**62 + 1, None, 7], "when": when, "y": [0.0, 2.0, 4.0]}
+    parquet.write_table(pa.table(columns), "data")
+    Path("fit.json").write_text(cli("fit data --model 'y = a*when' --json").out)
+    _, first, second, _ = csv.reader(cli("predict fit.json data").out.splitlines())
+    assert (first[:2], second[0]) == ([str(2**62 + 1), "2025-01-01 09:00:00+09:00"], "")
+    later = gdcli.predict("fit.json", {"when": ["2025-01-02T06:00-06:00"]})
+    assert later.columns["prediction"] == pytest.approx([3])

@@ -5,6 +5,7 @@ from typing import Any
 
 from gdcli.api.checks import several
 from gdcli.api.options import checked_options
+from gdcli.data.reading import Reading
 from gdcli.problem.errors import InputError
 from gdcli.results.command import flag
 from gdcli.results.result import Result
@@ -21,9 +22,6 @@ def fit(
     fix: Mapping[str, float] | None = None,
     sigma: str | None = None,
     loss: str | None = None,
-    decimal: str | None = None,
-    dates: str | None = None,
-    keep_totals: bool = False,
     inputs: float | Sequence[float] | None = None,
     targets: float | Sequence[float | str] | None = None,
     decimals: int | str | None = None,
@@ -34,13 +32,16 @@ def fit(
 
     With no data, fit weights so that `inputs` predict `targets`.
     """
+    reading = Reading.taken_from(given)
     options = checked_options(**given)
     for_data: dict[str, Any] = {"model": model, "y": several(y), "fix": fix, "sigma": sigma}
-    for_data |= {"loss": loss, "decimal": decimal, "dates": dates, "keep_totals": keep_totals}
+    for_data["loss"] = loss
     if data is None:
+        if words := reading.words():
+            raise InputError(f"{words[0]} needs a data file.")
         for name in (name for name, value in for_data.items() if several(value or None)):
             raise InputError(f"{flag(name)} needs a data file.")
         return fit_example(several(inputs), several(targets), decimals, options, progress)
     if several(inputs) or several(targets) or decimals is not None:
         raise InputError("--input, --target and --round are for a typed example, not a file.")
-    return fit_data(data, Request(**for_data), options, progress)
+    return fit_data(data, Request(**for_data), reading, options, progress)

@@ -10,8 +10,9 @@ import numpy as np
 from gdcli.api.checks import check, choose, several
 from gdcli.api.options import box_of
 from gdcli.data.overlap import refuse_overlap
+from gdcli.data.reading import Reading
 from gdcli.data.source import open_table
-from gdcli.data.table import Spelling, Table
+from gdcli.data.table import Table
 from gdcli.inference.summary import summarize
 from gdcli.losses.table import LOSSES
 from gdcli.models.formula import FormulaModel
@@ -38,19 +39,9 @@ class Request(NamedTuple):
     fix: Mapping[str, float] | None
     sigma: str | None
     loss: str | None
-    decimal: str | None
-    dates: str | None
-    keep_totals: bool
 
 
-def checked_spelling(decimal: str | None, dates: str | None, keep_totals: bool) -> Spelling:
-    decimal = {".": "point", ",": "comma"}.get(decimal or "", decimal)
-    choose("--decimal", decimal or "point", ("point", "comma"))
-    choose("--dates", dates or "dmy", ("dmy", "mdy", "ymd"))
-    return Spelling(decimal, dates, keep_totals)
-
-
-def fit_data(data: Any, request: Request, options: Options, progress: Progress | None) -> Fit:
+def fit_data(data: Any, request: Request, reading: Reading, options: Options, progress: Progress | None) -> Fit:
     choose("--loss", request.loss or "squared", LOSSES)
     check("--fix", request.fix)
     if not all(isinstance(name, str) for name in (*request.y, *several(request.sigma))):
@@ -59,13 +50,11 @@ def fit_data(data: Any, request: Request, options: Options, progress: Progress |
         raise InputError("--y is for a fit with no --model. A model's left side names its column.")
     refuse_overlap(reads=[data], writes=[options.trace])
     wanted = {*mentioned(request.model or ""), *request.y}
-    table = open_table(
-        data, checked_spelling(request.decimal, request.dates, request.keep_totals), wanted
-    )
+    table = open_table(data, reading, wanted)
     sigma = request.sigma and find_column(request.sigma, table)
     texts = {"": request.model} if request.model else _linear_models(table, request.y, sigma)
     words = ["fit", os.fspath(data) if isinstance(data, str | os.PathLike) else "DATA"]
-    words += option_words(request._replace(model=None, y=[])._asdict())
+    words += option_words(request._replace(model=None, y=[])._asdict()) + reading.words()
     fits = {}
     with observing(options.trace, progress) as observer, np.errstate(all="ignore"):
         for target, text in texts.items():

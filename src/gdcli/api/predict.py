@@ -1,12 +1,13 @@
 """Apply a saved fit to new rows."""
 
 from dataclasses import dataclass
-from datetime import timedelta
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
-from gdcli.api.fit_data import checked_spelling
+from gdcli.data.account import Account, lines_set_aside
+from gdcli.data.matching import as_fitted
+from gdcli.data.reading import Reading, ReadingOptions
 from gdcli.data.source import open_table
 from gdcli.data.table import Table
 from gdcli.inference.band import band
@@ -20,18 +21,17 @@ from gdcli.results.saved_fit import SavedFit, read_saved
 class Prediction(Record):
     columns: dict[str, np.ndarray]  # prediction, lower and upper; NaN where there is none
     rows_missing: int
+    source: Account | None  # what became of the lines of a text file
     table: Any = attached()
 
 
-def predict(
-    fit: Any, data: Any, *, decimal: str | None = None, dates: str | None = None
-) -> Prediction:
+def predict(fit: Any, data: Any, **options: Unpack[ReadingOptions]) -> Prediction:
     """Predict each row of `data`, with a 95% confidence band, from a `Fit` or its JSON file."""
     if isinstance(fit, str) and isinstance(data, str) and fit == data == "-":
         raise InputError("Only one of the fit and the data can come from stdin.")
     outputs = read_saved(fit)
     wanted = {column for output in outputs for column in output.inputs.values()}
-    table = open_table(data, checked_spelling(decimal, dates, keep_totals=True), wanted)
+    table = open_table(data, Reading.of(options | {"keep_totals": True}), wanted)
     columns: dict[str, np.ndarray] = {}
     for output in outputs:
         inputs = _inputs(output, table)
@@ -46,29 +46,25 @@ def predict(
     )
     if missing:
         message += " The others have an empty cell, or lie where the model is undefined."
+    if table.source and table.source["set_aside"]:
+        table.notes.append(f"Set aside: {lines_set_aside(table.source)}.")
     message = " ".join([message, *table.notes])
     return Prediction(
-        status="completed", message=message, columns=columns, rows_missing=missing, table=table
+        status="completed", message=message, columns=columns, rows_missing=missing, source=table.source, table=table
     )
 
 
 def _inputs(fit: SavedFit, table: Table) -> list[np.ndarray]:
-    names = [find_column(column, table) for column in fit.inputs.values()]
+    found = {name: find_column(column, table) for name, column in fit.inputs.items()}
+    undated = [column for name, column in found.items() if name not in fit.origins]
     inputs = []
-    for name, column, (values, origin, unit) in zip(
-        fit.inputs, names, table.read(names), strict=True
+    for (name, heading), column in zip(
+        found.items(), table.read([*found.values()], undated), strict=True
     ):
-        saved = fit.origins.get(name)
-        if unit and fit.units.get(name, unit) != unit:
-            raise InputError(f"Column {quoted(column)} is in {unit}, not {fit.units[name]}.")
-        if column != fit.inputs[name]:
-            table.notes.append(f"Column {column} stands for {fit.inputs[name]}.")
-        if origin and saved and (origin.tzinfo is None) != (saved.tzinfo is None):
-            raise InputError(f"Column {quoted(column)} must have time zones only if the fit's did.")
-        if origin and saved:
-            values = values + (origin - saved) / timedelta(days=1)
-        elif origin != saved and not np.isnan(values).all():
-            kind = "dates" if saved else "numbers"
-            raise InputError(f"Column {quoted(column)} must hold {kind}, as it did in the fit.")
-        inputs.append(values)
+        if heading != fit.inputs[name]:
+            table.notes.append(f"Column {heading} stands for {fit.inputs[name]}.")
+        try:
+            inputs.append(as_fitted(column, fit.origins.get(name), fit.units.get(name)))
+        except InputError as error:
+            raise InputError(f"Column {quoted(heading)} {error}") from None
     return inputs

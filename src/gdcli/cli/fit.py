@@ -9,6 +9,7 @@ from click import option
 from gdcli.cli import options
 from gdcli.cli.parsing import Command
 from gdcli.cli.presenting import present
+from gdcli.cli.reading import reading
 from gdcli.cli.values import COUNT, NAMED, NUMBER, TYPED_NUMBER, count_or, merged
 lazy from gdcli.api.fit import fit
 
@@ -30,7 +31,7 @@ lazy from gdcli.api.fit import fit
 @option("--fix", type=NAMED, multiple=True, callback=merged, help="Hold a parameter at a value.")
 @option("--sigma", metavar="COLUMN", help="Each row's absolute error.")
 @option("--loss", metavar="NAME", help="squared, or huber to resist outliers.  [default: squared]")
-@options.reading
+@reading
 @option("--keep-totals", is_flag=True, help="Fit a row even if it looks like a total.")
 @option(
     "--input",

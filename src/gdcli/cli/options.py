@@ -98,8 +98,3 @@ descent = group(
     ),
     option("--budget", type=COUNT, help="Evaluations for rm, kw, sf and spsa.  [default: 2000]"),
 )
-
-reading = group(
-    option("--decimal", metavar="MARK", help="point or comma: settles a number such as 1,234."),
-    option("--dates", metavar="ORDER", help="dmy, mdy or ymd: settles a date such as 03/04/2025."),
-)

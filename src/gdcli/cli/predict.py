@@ -7,6 +7,7 @@ import click
 
 from gdcli.cli import options
 from gdcli.cli.parsing import Command
+from gdcli.cli.reading import reading
 from gdcli.cli.streams import check_outputs
 from gdcli.data.writing import writing
 from gdcli.output.plain import print_json, printable
@@ -18,7 +19,7 @@ lazy from gdcli.output.prediction_csv import write_csv
 @click.argument("fit", type=options.INPUT)
 @click.argument("data", type=options.INPUT)
 @click.option("--output", type=options.FILE, help="Write the CSV here instead of to stdout.")
-@options.reading
+@reading
 @options.as_json
 def command(fit: str, data: str, output: str | None, as_json: bool, **given: Any) -> int:
     """Apply FIT, the output of `fit --json`, to the file DATA (- for stdin).

@@ -1,74 +1,96 @@
-"""Columns that are typed already: a dict, a data frame or a Parquet file."""
+"""Columns that are typed already, as in a dict or a data frame."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import islice
 
 import numpy as np
-lazy import pyarrow as pa
-lazy from pyarrow.parquet import ParquetFile
+from numpy.typing import NDArray
 
-from gdcli.data.cells import CellError, is_missing, is_value, tidy, to_column
-from gdcli.data.content import Content
-from gdcli.data.table import Column, Spelling, Table
+from gdcli.data.cells import CellError, Kind, kind
+from gdcli.data.column import Column
+from gdcli.data.conversion import to_column
+from gdcli.data.reading import Reading
+from gdcli.data.table import Table
 from gdcli.problem.errors import InputError
-lazy from gdcli.data.bulk import to_floats
+
+_SAMPLE = 50  # cells that a column of text is judged by
 
 
-class ArrayTable(Table):
-    def __init__(self, columns: Mapping[str, Any], spelling: Spelling) -> None:
-        self._columns = {name: _array(column) for name, column in columns.items()}
-        self.spelling = spelling
-        shapes = {column.shape for column in self._columns.values()}
-        if len(shapes) != 1 or len(shapes.pop()) != 1:
-            raise InputError("The data must be columns of equal length, each with a name.")
-        self.names, self.aliases, self.notes = list(columns), {}, []
-        self.numeric = [name for name, column in self._columns.items() if _is_numeric(column)]
+class TypedTable(Table):
+    """A column of numbers or times is taken as it is, and any other is read as text."""
 
-    def read(self, names: Sequence[str]) -> list[Column]:
-        return [self._read(name) for name in names]
+    def __init__(self, names: Sequence[str], reading: Reading) -> None:
+        reading.refuse_layout()
+        if reading.columns and len(reading.columns) != len(names):
+            raise InputError(
+                f"--columns has {len(reading.columns)} names, for {len(names)} columns."
+            )
+        super().__init__(reading.columns or names, reading)
+
+    @abstractmethod
+    def _cells(self, index: int) -> Iterator[str]: ...
+
+    @abstractmethod
+    def _typed(self, index: int) -> Column | None: ...
 
     def text_rows(self) -> Iterator[Sequence[str]]:
-        return zip(*(map(str, column) for column in self._columns.values()), strict=True)
+        return zip(*map(self._cells, range(len(self.names))), strict=True)
 
-    def _read(self, name: str) -> Column:
-        column = self._columns[name]
+    def _columns(self, indexes: Sequence[int]) -> list[Column]:
+        return [self._column(index) for index in indexes]
+
+    def _column(self, index: int) -> Column:
+        try:
+            column = self._typed(index) or to_column([*self._cells(index)], self.reading, set())
+        except CellError as error:
+            raise self._refuse_cell(index, error) from None
+        if (infinite := np.isinf(column.values)).any():
+            row = int(infinite.argmax())
+            problem = f"{column.values[row]} is not a finite number."
+            raise self.refuse(row, self.names[index], problem)
+        return column
+
+
+class ArrayTable(TypedTable):
+    def __init__(self, columns: Mapping[str, object], reading: Reading) -> None:
+        self._data = [_array(column) for column in columns.values()]
+        shapes = {column.shape for column in self._data}
+        if len(shapes) != 1 or len(shapes.pop()) != 1:
+            raise InputError("The data must be columns of equal length, each with a name.")
+        super().__init__(list(columns), reading)
+
+    @cached_property
+    def numeric(self) -> list[str]:
+        return [
+            name
+            for index, name in enumerate(self.names)
+            if self._data[index].dtype.kind in "fiubM" or holds_values(self._cells(index))
+        ]
+
+    def _cells(self, index: int) -> Iterator[str]:
+        return ("" if item is None else str(item) for item in self._data[index])
+
+    def _typed(self, index: int) -> Column | None:
+        column = self._data[index]
         if column.dtype.kind in "fiub":
-            for row in np.flatnonzero(np.isinf(column))[:1]:
-                raise self.refuse(int(row), name, f"{column[row]} is not a finite number.")
             return Column(np.ascontiguousarray(column, dtype=float))
         if column.dtype.kind == "M" and not np.isnat(column).all():
-            origin = np.nanmin(column).astype("datetime64[us]")
-            return Column((column - origin) / np.timedelta64(1, "D"), origin.item())
-        try:
-            return to_column([str(cell) for cell in column], self.spelling, set())
-        except CellError as error:
-            raise self.refuse(error.row, name, str(error)) from None
+            moments = column.astype("datetime64[us]")
+            origin = np.nanmin(moments)
+            return Column((moments - origin) / np.timedelta64(1, "D"), origin.item())
+        return None
 
 
-def _array(column: Any) -> np.ndarray:
+def holds_values(cells: Iterable[str]) -> bool:
+    kinds = [*map(kind, islice(cells, _SAMPLE))]
+    return kinds.count(Kind.VALUE) > kinds.count(Kind.TEXT)
+
+
+def _array(column: object) -> NDArray[np.generic]:
     """Masked values are missing, and durations are seconds."""
     values = np.asarray(column)
     values = values / np.timedelta64(1, "s") if values.dtype.kind == "m" else values
     mask = getattr(column, "mask", None)
     return np.where(mask, np.nan, values) if isinstance(mask, np.ndarray) else values
-
-
-def _is_numeric(column: np.ndarray) -> bool:
-    cells = [cell for cell in (tidy(str(item)) for item in column[:50]) if not is_missing(cell)]
-    return column.dtype.kind in "fiubM" or 2 * sum(map(is_value, cells)) > len(cells)
-
-
-def read_parquet(content: Content, spelling: Spelling) -> ArrayTable:
-    def to_array(column: Any) -> np.ndarray:
-        plain = column.type in (pa.float64(), pa.float32(), pa.int64(), pa.int32())
-        return to_floats(column) if plain else column.to_numpy()
-
-    try:
-        table = ParquetFile(content.for_arrow()).read()
-        columns = [to_array(c) for c in table.columns]
-    except (pa.ArrowException, OSError) as error:
-        raise InputError(f"The Parquet file cannot be read: {error}") from None
-    if len(set(table.column_names)) < len(columns):
-        raise InputError("Two columns of the Parquet file have the same name.")
-    named = dict(zip(table.column_names, columns, strict=True))
-    return ArrayTable({n: c for n, c in named.items() if not n.startswith("__index")}, spelling)

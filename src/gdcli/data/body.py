@@ -1,75 +1,201 @@
-"""The rows below the header. None is lost in silence: it is yielded, or it is refused."""
+"""The rows of a table, to its end. Each line is used, accounted for, or refused."""
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
 
-from gdcli.data.layout import Layout
-from gdcli.data.rows import SPACES, Row, kind, lines_of, split
-from gdcli.data.table import Table
+from gdcli.data.account import SetAside, set_aside
+from gdcli.data.cells import Kind, kind
+from gdcli.data.layout import WINDOW, Finder, Layout, two_tables
+from gdcli.data.rows import COMMENT, Row
+from gdcli.data.shape import Role, filled_width, is_numbers, is_rule
 from gdcli.data.totals import REMEDY, is_summary, is_total
-from gdcli.problem.errors import InputError, listing, quoted
+from gdcli.problem.errors import InputError, quoted
 
 
-def data_rows(text: str, layout: Layout, table: Table) -> Iterator[Row]:
-    """Each with a cell for every name."""
-    names, minds_totals = table.names, not table.spelling.keeps_totals
-    width = len(layout.header or names)
-    labels = [index for index in range(layout.width) if index not in layout.numeric]
-    watched, summaries = sorted({0, *labels}), Counter[str]()
-    commented: list[str] = []
-    lines = islice(lines_of(text), layout.first_line - 1, None)
-    for row in split(lines, layout.separator, layout.first_line):
-        line, cells = row
-        may_be_label = 0 in labels and len(cells) == width
-        if row.is_comment and not (row.is_numbered and may_be_label):
-            if may_be_label and "value" in map(kind, cells):
-                commented.append(str(line))
-            continue
-        if len(cells) != width:
-            _fit_width(row, width, layout, text[-200:].rpartition("\n")[2])
-        cells += [""] * (len(names) - len(cells))
-        for index in watched:
-            if is_summary(cell := cells[index]) and minds_totals:
-                summaries[cell] += 1
-                if is_total(cell) or index not in labels:
-                    raise _totals(row, index, names)
-            if "\n" in cell and _holds_rows(cell, layout.separator, width):
-                raise InputError(f"At line {line}: a quotation mark is never closed.")
-        yield (last := row)
-    note = f"Left out, as commented-out rows: line {listing(commented)}."
-    table.notes += [note] * (bool(commented) and note not in table.notes)
-    for index in watched if summaries else ():
-        if summaries[last.cells[index]] == 1 and len(last.cells[index]) > 1:
-            raise _totals(last, index, names)
+class Body:
+    """One pass over the rows from the table's first. Afterwards it holds the account of them."""
 
+    def __init__(
+        self, finder: Finder, layout: Layout, names: Sequence[str], heading: Sequence[Row]
+    ) -> None:
+        self._finder, self._layout, self._shape, self._names = finder, layout, layout.shape, names
+        self._heading = [row.cells for row in heading]
+        self._words = [row.text.split() for row in heading]
+        self._width = len(names) if layout.header or finder.reading.columns else layout.shape.width
+        self.last = layout.rows[0]
+        self.set_aside: list[SetAside] = []
+        self.remarks: list[str] = []  # the text of what was set aside
 
-def _totals(row: Row, index: int, names: Sequence[str]) -> InputError:
-    return InputError(
-        f"At line {row.line}, column {quoted(names[index])}: "
-        f"{quoted(row.cells[index])} marks a totals row. {REMEDY}"
-    )
+    def rows(self, rows: Iterable[Row]) -> Iterator[Row]:
+        """Each with a cell for every name."""
+        data = self._data(iter(rows))
+        return data if self._finder.reading.keep_totals else self._without_totals(data)
 
+    def _data(self, rows: Iterator[Row]) -> Iterator[Row]:
+        width, key = self._width, self._shape.numeric[0]
+        is_plain = key == 0 and width == self._shape.width
+        doubtful: list[Row] = []  # data if more data follows
+        for row in rows:
+            cells = row.cells
+            is_ordinary = is_plain and len(cells) == width and kind(cells[0]) is Kind.VALUE
+            if is_ordinary and not doubtful and cells not in self._heading:
+                self.last = row
+                yield row
+                continue
+            role = self._shape.role(row)
+            if role is Role.REMARK or row.text.split() in self._words:
+                self._set_aside(row, _reason(row))
+            elif role is Role.FOREIGN:
+                doubtful.append(row)
+                break
+            elif self._is_surely_data(row, role):
+                yield from map(self._fitted, [*doubtful, row])
+                doubtful = []
+            else:
+                doubtful.append(row)
+        kept = self._last_rows(doubtful)
+        yield from map(self._fitted, kept)
+        self._close(chain(doubtful[len(kept) :], rows))
 
-def _fit_width(row: Row, width: int, layout: Layout, last_line: str) -> None:
-    line, cells = row
-    comment = next((i for i, cell in enumerate(cells) if re.search(r"(^| )#( |$)", cell)), None)
-    if comment is not None and len(cells) > width >= comment:
-        del cells[width:]
-    # Between spaces an empty cell leaves no trace, so there is no telling which one it was.
-    unclear = layout.separator == SPACES and len(cells) <= max(layout.numeric)
-    if len(cells) < width and last_line == layout.separator.join(cells):
-        raise InputError(f"The file ends in the middle of line {line}: {quoted(last_line)}.")
-    if unclear or any(map(str.strip, cells[width:])):
-        raise InputError(
-            f"At line {line} there are {len(cells)} cells instead of {width}: "
-            f"{quoted(layout.separator.join(cells))}."
+    def _is_surely_data(self, row: Row, role: Role) -> bool:
+        if role is Role.CLEAN:
+            return len(row.cells) > self._shape.numeric[-1] or is_numbers(row)
+        return role is Role.DAMAGED and len(row.cells) == self._width
+
+    def _last_rows(self, doubtful: list[Row]) -> list[Row]:
+        """Of the flawed rows at the end, those that touch the table and are no list of settings."""
+        labelled = [row for row in doubtful if self._shape.role(row) is Role.LABELLED]
+        are_settings = len(labelled) > 1 and not is_summary(labelled[0].cells[0])
+        kept: list[Row] = []
+        for row in doubtful:
+            role, previous = self._shape.role(row), kept[-1] if kept else self.last
+            is_apart = row.line > previous.line + 1 + "".join(previous.cells).count("\n")
+            is_setting = re.search(r"[:=](\s|$)", row.cells[0]) and not is_summary(row.cells[0])
+            is_lone = len(row.cells) == 1 and (role is Role.EMPTY or self._finder.is_spaced)
+            if role is Role.FOREIGN or is_setting or (row in labelled and are_settings):
+                break
+            if (is_apart and role is not Role.DAMAGED) or (is_lone and self._width > 1):
+                break
+            kept.append(row)
+        return kept
+
+    def _close(self, rest: Iterator[Row]) -> None:
+        below = list(islice(rest, WINDOW))
+        if below and self._is_apart_from_numbers(below):
+            reason = "another table"
+        else:
+            reason = "below the table"
+        for row in chain(below, rest):
+            if row.line > below[-1].line and reason != "another table" and is_numbers(row):
+                raise self._interrupted(below[0], row)
+            self._set_aside(row, reason)
+        self.set_aside.sort(key=lambda span: span["lines"])
+
+    def _is_apart_from_numbers(self, below: list[Row]) -> bool:
+        """Whether a table follows that is clearly not this one. Refuses if that is unclear."""
+        finder, layout = self._finder, self._layout
+        resumed = next((row for row in below if self._could_resume(row)), None)
+        others = [other for other in finder.layouts(below) if other.is_table]
+        if resumed:
+            other = next((other for other in others if other.holds(resumed)), None)
+            if other is None or not self._is_separate(other, below[0]):
+                raise self._interrupted(below[0], resumed)
+        for other in others:
+            if finder.reading.skip is None and finder.are_rivals(layout, other):
+                raise two_tables(layout, other)
+        return bool(others)
+
+    def _could_resume(self, row: Row) -> bool:
+        is_alike = filled_width(row) <= self._width <= len(row.cells)
+        values = [*map(kind, row.cells)].count(Kind.VALUE)
+        is_full = values >= min(len(self._shape.numeric), 2)
+        return is_numbers(row) or (is_alike and is_full and self._shape.is_whole(row))
+
+    def _is_separate(self, other: Layout, first_below: Row) -> bool:
+        """A line of words in the middle of a table does not make two of it."""
+        has_gap = first_below.line > self.last.line + 1
+        if other.shape.width != self._shape.width:
+            return other.start > first_below.line or other.is_headed
+        if other.is_headed:
+            return (
+                has_gap or other.start > first_below.line or self._finder.reading.skip is not None
+            )
+        return has_gap and self._finder.reading.skip is not None
+
+    def _interrupted(self, row: Row, resumed: Row) -> InputError:
+        if row is resumed:
+            return InputError(f"At line {row.line} the rows change shape: {quoted(row.text)}.")
+        return InputError(
+            f"At line {row.line}, {quoted(row.text.strip())} interrupts the table, and numbers "
+            f"follow at line {resumed.line}. Put # before it to read on, or give "
+            f"--skip {resumed.line - 1} for the second part."
         )
-    del cells[width:]
+
+    def _set_aside(self, row: Row, reason: str) -> None:
+        set_aside(self.set_aside, row.line, reason, self.last.line)
+        if len(self.remarks) < WINDOW:
+            self.remarks.append(row.text)
+
+    def _fitted(self, row: Row) -> Row:
+        """With as many cells as there are names."""
+        cells, width = row.cells, self._width
+        if len(cells) > width and not self._is_beside(cells):
+            raise self._wrong_width(row)
+        if len(cells) <= self._shape.numeric[-1] and self._finder.is_spaced:
+            cells = self._aligned(row)
+        self.last = row
+        return row._replace(cells=cells[:width] + [""] * (width - len(cells)))
+
+    def _is_beside(self, cells: list[str]) -> bool:
+        """Whether the cells past the last column are a remark, not values that were pushed out."""
+        last, (first, *_) = cells[self._width - 1], cells[self._width :]
+        if not any(map(str.strip, cells[self._width :])):
+            return True
+        is_pushed = kind(last) is Kind.VALUE and self._width - 1 not in self._shape.numeric
+        return kind(first) is not Kind.VALUE and not is_pushed
+
+    def _aligned(self, row: Row) -> list[str]:
+        """Between spaces an empty cell leaves no trace, except in columns that line up."""
+        whole = [r for r in self._layout.rows if len(r.cells) == self._shape.width]
+        for edge in (re.Match.end, re.Match.start):
+            places = {tuple(map(edge, re.finditer(r"\S+", other.text))) for other in whole}
+            words = {edge(word): word[0] for word in re.finditer(r"\S+", row.text)}
+            is_padded = "  " in whole[0].text
+            if len(places) == 1 and is_padded and words.keys() <= set(found := places.pop()):
+                return [words.get(place, "") for place in found]
+        raise self._wrong_width(row)
+
+    def _wrong_width(self, row: Row) -> InputError:
+        return InputError(
+            f"At line {row.line} there are {len(row.cells)} cells instead of {self._width}: "
+            f"{quoted(row.text.strip())}. If the table is misread, give --sep, --skip or --columns."
+        )
+
+    def _without_totals(self, rows: Iterator[Row]) -> Iterator[Row]:
+        """A label such as Mean marks a totals row only if it stands last, and only there."""
+        labels = [index for index in range(self._width) if index not in self._shape.numeric]
+        watched, summaries = sorted({0, *labels}), Counter[str]()
+        for row in rows:
+            for index in watched:
+                if is_summary(cell := row.cells[index]):
+                    summaries[cell] += 1
+                    if is_total(cell) or index not in labels:
+                        raise self._totals(row, index)
+            yield row
+        for index in watched if summaries else ():
+            if summaries[row.cells[index]] == 1 and len(row.cells[index]) > 1:
+                raise self._totals(row, index)
+
+    def _totals(self, row: Row, index: int) -> InputError:
+        return InputError(
+            f"At line {row.line}, column {quoted(self._names[index])}: "
+            f"{quoted(row.cells[index])} marks a totals row. {REMEDY}"
+        )
 
 
-def _holds_rows(cell: str, separator: str, width: int) -> bool:
-    """Whether a quoted cell has swallowed rows of the table."""
-    rows = [line.split(separator) for line in cell.splitlines()[1:]]
-    return any(len(row) == width and "value" in map(kind, row) for row in rows)
+def _reason(row: Row) -> str:
+    if is_rule(row):
+        return "rule"
+    return "comment" if COMMENT.match(row.cells[0]) else "repeated header"

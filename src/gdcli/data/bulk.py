@@ -1,125 +1,118 @@
-"""Large, regular files through a library's compiled reader."""
+"""The rows of a large table through a compiled reader, as long as every one is ordinary."""
 
+import io
 import re
-from datetime import UTC, datetime, timedelta
-from typing import Any
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
-from pyarrow import csv
-lazy from pyarrow import compute
+lazy import pyarrow as pa
+lazy from pyarrow import compute, csv
 
-from gdcli.data.cells import DATE, MISSING
-from gdcli.data.content import Content
+from gdcli.data.cells import MISSING, PLAIN_NUMBER, Kind, kind
+from gdcli.data.column import Column
+from gdcli.data.conversion import to_column
 from gdcli.data.layout import Layout
-from gdcli.data.rows import SPACES
-from gdcli.data.table import Column
-from gdcli.data.totals import TOTAL, is_summary
+from gdcli.data.lines import Span
+from gdcli.data.reading import SPACES, Reading
+from gdcli.data.totals import TOTAL
+lazy from gdcli.data.arrow import arrow_file, to_dates, to_floats
 
-_MICROSECONDS = 86_400e6  # in a day
 _NULLS = [*MISSING, *map(str.upper, MISSING), "NaN", "None"]
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d[:.\d]*(?P<zone>Z|[-+][\d:]+)?)?")
+# A totals row, a cell of several lines, a comment, or a quotation mark that is part of the text.
+_ODD_LABEL = rf'{TOTAL}|[\r\n]|^\s*(#|%|//|!|```|")| #'
 
 
-def read_plain(
-    content: Content, layout: Layout, indexes: list[int], mark: str
-) -> list[Column] | None:
-    """The columns, or None if any row needs a closer look than these readers give it."""
-    columns = _by_arrow(content, layout, indexes, mark) if layout.separator != SPACES else None
-    if columns is None and mark == "point" and len(layout.numeric) == layout.width:
-        columns = _by_numpy(content, layout, indexes)
-    return None if any(np.isinf(column.values).any() for column in columns or ()) else columns
+class PlainRows(NamedTuple):
+    span: Span
+    separator: str
+    layout: Layout
+    reading: Reading
+    marks: set[str]  # that the file proves
+    mark: str
 
+    def read(self, indexes: Sequence[int]) -> list[Column] | None:
+        """The columns, or None if any row needs a closer look than these readers give it."""
+        if not set(indexes) <= set(self.layout.shape.numeric):
+            return None
+        try:
+            columns = self._by_numpy() if self.separator == SPACES else self._by_arrow(indexes)
+        except ValueError:  # as Arrow's own errors and CellError are
+            return None
+        if not columns or not self._are_ordinary(list(columns.values())):
+            return None
+        return [columns[index] for index in indexes]
 
-def _by_arrow(
-    content: Content, layout: Layout, indexes: list[int], mark: str
-) -> list[Column] | None:
-    # The first column is always read, so that a row that is commented out cannot slip through.
-    labels = (index for index in range(layout.width) if index not in layout.numeric)
-    types = {str(index): _type(layout, index) for index in (0, *labels, *indexes)}
-    if any(types[str(index)] == pa.string() for index in indexes):
-        return None
-    names = [*map(str, range(layout.width))]
-    try:
-        table = csv.read_csv(
-            content.for_arrow(),
-            csv.ReadOptions(skip_rows=layout.first_line - 1, column_names=names),
-            csv.ParseOptions(delimiter=layout.separator),
-            csv.ConvertOptions(
-                column_types=types,
-                include_columns=list(types),
-                null_values=_NULLS,
-                decimal_point="," if mark == "comma" else ".",
-                check_utf8=False,
-            ),
+    def _are_ordinary(self, columns: list[Column]) -> bool:
+        """A row with no value at all may be blank, or a rule, and then is no row."""
+        doubtful = [column.values for column in columns if not np.isfinite(column.values).all()]
+        if any(np.isinf(values).any() for values in doubtful):
+            return False
+        if len(doubtful) == len(columns) and np.isnan(doubtful).all(axis=0).any():
+            return False
+        # Fewer rows than lines is right for blank lines, but not if a quoted cell took them.
+        rows = len(columns[0].values)
+        return rows == self.span.lines or (
+            rows < self.span.lines and not any(b'"' in chunk for chunk in self.span.chunks())
         )
-    except pa.ArrowException:
-        return None
-    if any(_has_odd_label(table[name]) for name in types if types[name] == pa.string()):
-        return None
-    columns = [_column(table[str(index)]) for index in indexes]
-    del table
-    pa.default_memory_pool().release_unused()
-    return columns
 
+    def _by_numpy(self) -> dict[int, Column] | None:
+        """Slower than Arrow, but it takes aligned columns."""
+        width, numeric = self.layout.shape
+        if self.mark != "point" or len(numeric) != width:
+            return None
+        stream = io.BytesIO(b"".join(self.span.chunks()))
+        table = np.loadtxt(stream, comments=None, ndmin=2, encoding="ascii")
+        return {i: Column(table[:, i].copy()) for i in numeric} if table.shape[1] == width else None
 
-def _by_numpy(content: Content, layout: Layout, indexes: list[int]) -> list[Column] | None:
-    """Slower than Arrow, but it takes aligned columns, and comments between the rows."""
-    separator = None if layout.separator == SPACES else layout.separator
-    try:
-        with content.open() as stream:
-            table = np.loadtxt(
-                stream,
-                delimiter=separator,
-                skiprows=layout.first_line - 1,
-                ndmin=2,
-                encoding="latin-1",
+    def _by_arrow(self, indexes: Sequence[int]) -> dict[int, Column] | None:
+        width, numeric = self.layout.shape
+        if len(self.separator) > 1 or not self.separator.isascii():
+            return None
+        # The first column is always read, so that a row that is commented out cannot slip through.
+        labels = [index for index in range(width) if index not in numeric]
+        types = {str(index): self._type(index) for index in (0, *labels, *indexes)}
+        with arrow_file(self.span.content) as file:
+            table = csv.read_csv(
+                file.get_stream(self.span.start, self.span.end - self.span.start),
+                csv.ReadOptions(column_names=[*map(str, range(width))]),
+                csv.ParseOptions(delimiter=self.separator),
+                csv.ConvertOptions(
+                    column_types=types,
+                    include_columns=list(types),
+                    null_values=[*_NULLS, *self.reading.missing],
+                    decimal_point="," if self.mark == "comma" else ".",
+                    check_utf8=False,
+                ),
             )
-    except ValueError:
-        return None
-    return (
-        [Column(table[:, index].copy()) for index in indexes]
-        if table.shape[1] == layout.width
-        else None
-    )
+        if any(_has_odd_label(table[name]) for name in types if types[name] == pa.string()):
+            return None
+        read = {*indexes} | ({0} if types["0"] != pa.string() else set())
+        columns = {index: self._column(table[str(index)]) for index in read}
+        del table
+        pa.default_memory_pool().release_unused()
+        return columns
 
+    def _type(self, index: int) -> pa.DataType:
+        if index not in self.layout.shape.numeric:
+            return pa.string()
+        cells = [row.cells[index] for row in self.layout.rows if index < len(row.cells)]
+        cells = [cell for cell in cells if kind(cell) is not Kind.MISSING]
+        if cells and (date := _ISO_DATE.fullmatch(cells[0])):
+            return pa.timestamp("us", "UTC" if date["zone"] else None)
+        if self.mark == "comma":
+            cells = [cell.replace(".", "?").replace(",", ".") for cell in cells]
+        return pa.float64() if all(map(PLAIN_NUMBER.fullmatch, cells)) else pa.string()
 
-def _type(layout: Layout, index: int) -> Any:
-    cell = max((row[index].strip() for row in layout.sample), key=len)
-    if re.match(r"\d{4}-\d\d-\d\d", cell):
-        return pa.timestamp("us", "UTC" if re.search(r":.*[-+Z]", cell) else None)
-    return pa.float64() if index in layout.numeric and not DATE.fullmatch(cell) else pa.string()
+    def _column(self, column: pa.ChunkedArray) -> Column:
+        if column.type == pa.string():
+            return to_column(column.to_pylist(), self.reading, self.marks)
+        if pa.types.is_timestamp(column.type):
+            return to_dates(column)
+        return Column(to_floats(column))
 
 
 def _has_odd_label(column: pa.ChunkedArray) -> bool:
-    odd = compute.match_substring_regex(column, rf"{TOTAL}|\n|^\s*(#|%|//)", ignore_case=True)
-    return compute.any(odd).as_py() or bool(
-        is_summary(column[-1].as_buffer().to_pybytes().decode("latin-1"))
-    )
-
-
-def _column(column: pa.ChunkedArray) -> Column:
-    values = to_floats(column)
-    if not pa.types.is_timestamp(column.type):
-        return Column(values)
-    first = np.nanmin(values)
-    origin = datetime(1970, 1, 1, tzinfo=UTC if column.type.tz else None) + timedelta(
-        microseconds=int(first)
-    )
-    return Column((values - first) / _MICROSECONDS, origin)
-
-
-def to_floats(column: pa.ChunkedArray) -> np.ndarray:
-    """Straight from Arrow's buffers, since its own conversion imports pandas if it can."""
-    values, start = np.empty(len(column)), 0
-    stored = np.dtype(
-        f"{'f' if pa.types.is_floating(column.type) else 'i'}{column.type.byte_width}"
-    )
-    for chunk in filter(len, column.chunks):
-        validity, numbers = chunk.buffers()
-        part, span = values[start:][: len(chunk)], slice(chunk.offset, chunk.offset + len(chunk))
-        part[:] = np.frombuffer(numbers, stored, span.stop)[span]
-        if chunk.null_count:
-            valid = np.unpackbits(np.frombuffer(validity, np.uint8), bitorder="little")[span]
-            part[valid == 0] = np.nan
-        start += len(chunk)
-    return values
+    odd = compute.match_substring_regex(column, _ODD_LABEL, ignore_case=True)
+    return bool(compute.any(odd).as_py())

@@ -1,19 +1,23 @@
-"""A column of text cells to numbers, however they are spelled."""
+"""What a cell of text holds: nothing, a value or words."""
 
-import math
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
-from itertools import islice
+from enum import Enum, auto
+from functools import lru_cache
 
-import numpy as np
-
-from gdcli.data.table import Column, Spelling
 from gdcli.problem.errors import quoted
-lazy from gdcli.data.dates import to_days
 
-MISSING = frozenset(("", "na", "n/a", "#n/a", "nan", "-nan", "null", "none", "<na>", "nat", "-"))
+MISSING = frozenset(("", "na", "n/a", "n.a.", "#n/a", "<na>", "nat", "null", "none", ".", "?")) | {
+    "nan",
+    "+nan",
+    "-nan",
+    "-nan(ind)",
+    "-",
+    "--",
+    "---",
+    "***",
+}
+FLAGS = {"true": 1.0, "false": 0.0}
 
 
 def _number_pattern(mark: str, group: str) -> re.Pattern[str]:
@@ -21,25 +25,44 @@ def _number_pattern(mark: str, group: str) -> re.Pattern[str]:
     return re.compile(rf"[-+]?(?:{whole}(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eEdD][-+]?\d+)?", re.ASCII)
 
 
-_NUMBER = {"point": _number_pattern(".", ","), "comma": _number_pattern(",", ".")}
-_TO_PYTHON = {
-    "point": str.maketrans("dD", "ee", ", '’"),
-    "comma": str.maketrans("dD,", "ee.", ". '’"),
-}
-_WITH_UNIT = re.compile(
+NUMBER = {"point": _number_pattern(".", ","), "comma": _number_pattern(",", ".")}
+PLAIN_NUMBER = re.compile(r"\s*[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?\s*", re.ASCII)
+FOOTNOTED = re.compile(r"([-+]?[\d.,]*\d)[*#†]+")  # as agencies mark an estimate
+WITH_UNIT = re.compile(
     r"[-+]?([$€£¥]) ?[-+\d.,]+|[-+]?[\d.,]+(?:[eE][-+]?\d+)? ?([$€£%°].?|(?<= )[^\W\d]\S{0,7})"
 )
-_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+DURATION = re.compile(
+    r"([-+]?)(?:(\d{1,6}):(?=\d\d?:))?(\d{1,6}):([0-5]\d(?:[.,]\d+)?)( ?[AaPp][Mm])?"
+)
+MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_MONTH = f"(?:{'|'.join(MONTHS)})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?"
+_YEAR = r"(?:\d{4}|\d\d)"
 DATE = re.compile(
-    rf"""(?: \d{{4}}(?:-\d\d|(?P<a>[-/.])\d\d?(?P=a)\d\d?)
-           | (?P<first>\d\d?)(?P<b>[-/.])(?P<second>\d\d?)(?P=b)(?:\d{{4}}|\d\d)
-           | (?:\d\d?[-. ]+)?{_MONTH}[-. ]+\d{{4}} | \d\d?[-. ]+{_MONTH}[-. ]+\d\d
-           | {_MONTH}\.?\ \d\d?,?\ \d{{4}} )
-         (?: (?:t|,?\ +)\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?
-             \ ?(?:[ap]m)?\ ?(?:z|utc|[-+][\d:]{{2,5}})? )?
+    rf"""(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,?\ )?
+         (?P<day> \d{{4}}(?:[-/]\d\d|(?P<a>[-/.])\d\d?(?P=a)\d\d?) | \d\d/\d{{4}}
+           | \d\d?(?P<b>[-/.])\d\d?(?P=b){_YEAR}
+           | \d\d?[-./ ]*{_MONTH}[-.,/ ]*{_YEAR} | {_MONTH}[-./ ]+{_YEAR}
+           | \d{{4}}[-/ ]{_MONTH}(?:[-/ ]\d\d?)? | {_MONTH}\.?\ \d\d?,?\ \d{{4}} )
+         (?: (?:t|,?\ +)
+             (?P<time> \d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?
+                       \ ?(?:[ap]m)?\ ?(?:z|utc|gmt|[-+][\d:]{{2,5}})? ) )?
      """,
     re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
+_FAILED = re.compile(
+    r"[<>]=? ?(?:[-.\d].*|[a-z]{2,4})|ovld|overload|ove?rflo?w|#[A-Z/0]+[!?]"
+    r"|[-+]?(?:inf|infinity|1\.#\w+)",
+    re.IGNORECASE,
+)
+_VALUES = (*NUMBER.values(), DATE, DURATION, WITH_UNIT, FOOTNOTED, _FAILED)
+_DASHES = str.maketrans("−–—‐‒", "-----")
+_RAISED_OR_FRACTION = re.compile("[²³¹⁰-⁹½¼¾]")  # NFKC would turn 10² into 102
+
+
+class Kind(Enum):
+    MISSING = auto()
+    VALUE = auto()
+    TEXT = auto()
 
 
 class CellError(ValueError):
@@ -50,82 +73,24 @@ class CellError(ValueError):
 
 def tidy(cell: str) -> str:
     """A cell without padding, a trailing comment, or typographic spaces and minus signs."""
-    if not cell.isascii() and not re.search("[²³¹⁰-⁹½¼¾]", cell):
-        cell = unicodedata.normalize("NFKC", cell).replace("−", "-")
+    if not cell.isascii() and not _RAISED_OR_FRACTION.search(cell):
+        cell = unicodedata.normalize("NFKC", cell).translate(_DASHES)
     return cell.partition(" #")[0].strip()
 
 
 def is_missing(cell: str) -> bool:
-    return cell.lower() in MISSING
+    return cell.lower() in MISSING or not cell.strip("*") or not cell.strip("-")
 
 
-def is_value(cell: str) -> bool:
-    return any(pattern.fullmatch(cell) for pattern in (*_NUMBER.values(), DATE))
+def kind(cell: str) -> Kind:
+    """A failed reading such as <0.1 counts as a value: its row is data, and will be refused."""
+    return Kind.VALUE if PLAIN_NUMBER.fullmatch(cell) else _kind_by_spelling(cell)
 
 
-def marks_proved(cells: Iterable[str]) -> set[str]:
-    """The decimal marks under which some cell is a number that it is not under the other."""
-    proved = set()
-    for cell in cells:
-        readings = [mark for mark, pattern in _NUMBER.items() if pattern.fullmatch(cell)]
-        if len(readings) == 1:
-            proved.add(readings[0])
-    return proved
-
-
-def shared_unit(cells: Iterable[str]) -> str | None:
-    """The currency sign or unit that the first cells all carry beside their number, if any."""
-    present = islice((cell for cell in map(tidy, cells) if not is_missing(cell)), 20)
-    units = {match and (match[1] or match[2]) for match in map(_WITH_UNIT.fullmatch, present)}
-    return units.pop() if len(units) == 1 else None
-
-
-def with_point(cell: str) -> str:
-    """A number with a decimal comma, respelled. Any other cell stays as it is."""
-    return cell.translate(_TO_PYTHON["comma"]) if _NUMBER["comma"].fullmatch(cell) else cell
-
-
-def to_column(cells: Sequence[str], spelling: Spelling, file_marks: set[str]) -> Column:
-    """`file_marks` are the decimal marks that the file's other cells prove."""
-    if "comma" not in (spelling.decimal, *file_marks) and "_" not in "".join(cells):
-        with suppress(ValueError):
-            values = np.array(cells, dtype=float)
-            if not np.isinf(values).any():
-                return Column(values)
-    present = {row: c for row, c in enumerate(map(tidy, cells)) if not is_missing(c)}
-    values = np.full(len(cells), np.nan)
-    if present and DATE.fullmatch(next(iter(present.values()))):
-        values[list(present)], origin = to_days(present, spelling.dates)
-        return Column(values, origin)
-    if unit := shared_unit(cells):
-        bare = re.compile(rf"(?<![^-+]){re.escape(unit)} ?|(?<=[\d.]) ?{re.escape(unit)}$")
-        present = {row: bare.sub("", cell) for row, cell in present.items()}
-    mark = spelling.decimal or _decimal_mark(present, file_marks)
-    values[list(present)] = [_number(row, cell, mark) for row, cell in present.items()]
-    return Column(values, unit=unit)
-
-
-def _number(row: int, cell: str, mark: str) -> float:
-    if not _NUMBER[mark].fullmatch(cell):
-        other = f" with a decimal {mark}" if marks_proved([cell]) else ""
-        raise CellError(row, cell, f"is not a number{other}.")
-    if math.isinf(value := float(cell.translate(_TO_PYTHON[mark]))):
-        raise CellError(row, cell, "is too large a number.")
-    return value
-
-
-def _decimal_mark(cells: dict[int, str], file_marks: set[str]) -> str:
-    """The column's own cells decide, then the file's. 1.234 is doubted only among commas."""
-    first = next(filter(None, (marks_proved([cell]) for cell in cells.values())), set())
-    marks = first or file_marks
-    for row, cell in cells.items():
-        if ("," in cell or "." in cell) and all(p.fullmatch(cell) for p in _NUMBER.values()):
-            grouped = "comma" in marks and "." in cell
-            if grouped and any("," in other and "." in other for other in cells.values()):
-                break
-            if grouped or ("," in cell and len(marks) != 1):
-                problem = (
-                    "could have decimals or thousands. Give --decimal point or --decimal comma."
-                )
-                raise CellError(row, cell, problem)
-    return "comma" if marks == {"comma"} else "point"
+@lru_cache(maxsize=4096)
+def _kind_by_spelling(cell: str) -> Kind:
+    cell = tidy(cell)
+    if is_missing(cell):
+        return Kind.MISSING
+    is_value = cell.lower() in FLAGS or any(pattern.fullmatch(cell) for pattern in _VALUES)
+    return Kind.VALUE if is_value else Kind.TEXT

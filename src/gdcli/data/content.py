@@ -5,17 +5,16 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import IO, Any
+from typing import IO
 lazy import gzip
 lazy import zlib
-
-lazy import pyarrow as pa
-lazy from charset_normalizer import from_bytes
 
 from gdcli.problem.errors import InputError
 
 MAX_BYTES = 2_000_000_000
 HEAD = 1 << 17  # bytes that a file is judged by
+_CHUNK = 1 << 24
+_GZIP = b"\x1f\x8b"
 
 
 class Content:
@@ -27,7 +26,7 @@ class Content:
         if self.path == "-" or not os.path.isfile(path):
             with self.open() as stream:
                 self.held = _limited(stream)
-        if self.read(2) == b"\x1f\x8b":
+        if self.read(len(_GZIP)) == _GZIP:
             self.held = self._unpacked()
         self.size = os.path.getsize(path) if self.held is None else len(self.held)
         _check_size(self.size)
@@ -48,9 +47,6 @@ class Content:
         with self.open() as stream:
             return stream.read(size)
 
-    def for_arrow(self) -> Any:
-        return pa.OSFile(self.path) if self.held is None else pa.BufferReader(self.held)
-
     def _unpacked(self) -> bytes:
         with self.open() as stream:
             try:
@@ -59,16 +55,9 @@ class Content:
                 raise InputError(f"{self.path} is a damaged gzip file.") from None
 
 
-def decode(content: bytes) -> str:
-    """In the first encoding that fits. The likeliest-looking one can garble valid UTF-8."""
-    encodings = ["utf_8", "utf_16", "cp1252", "latin_1"]
-    fits = from_bytes(content, cp_isolation=encodings, threshold=1e9, preemptive_behaviour=False)
-    return str(min(fits, key=lambda fit: encodings.index(fit.encoding), default=""))
-
-
-def _limited(stream: Any) -> bytes:
+def _limited(stream: io.Reader[bytes]) -> bytes:
     whole = io.BytesIO()
-    while chunk := stream.read(1 << 24):
+    while chunk := stream.read(_CHUNK):
         _check_size(whole.tell() + whole.write(chunk))
     return whole.getvalue()
 

@@ -1,185 +1,214 @@
-"""Where the table is in a text file: its separator, its header and its first row of data."""
+"""Where the table is among rows of cells: the longest run of rows of one shape.
 
-import re
-from collections import Counter
-from collections.abc import Collection, Sequence
-from contextlib import suppress
-from itertools import islice, takewhile
+Nothing here knows a file format. Whatever stands above, beside or below the run is set aside,
+unless it is a table too.
+"""
+
+from collections.abc import Sequence
+from itertools import groupby, takewhile
 from typing import NamedTuple
 
-from gdcli.data.rows import COMMENT, SPACES, Row, kind, split
+from gdcli.data.cells import Kind, kind
+from gdcli.data.header import Header, HeaderSearch, Wanted
+from gdcli.data.reading import Reading
+from gdcli.data.rows import Row
+from gdcli.data.shape import Role, Shape, filled_width, is_numbers, is_remark
 from gdcli.data.table import folded
 from gdcli.problem.errors import InputError
 
-_SEPARATORS = ("\t", ";", "|", ",", SPACES)  # the first wins a tie
-_GLANCE = 200  # lines, which are enough unless much comes before the table
-_SAMPLE = 40  # rows with values that are enough to judge by
-_UNIT = re.compile(
-    r"|-+|%|[\[(].*[\])]|.*[/°^²³·].*|a\.?u\.?|counts?|days?|years?|deg\w*|sec|min|rpm|pp[mb]"
-    r"|(?:volt|amp|watt|second|minute|hour|met(?:er|re)|gram|newton)s?|kelvin|celsius|percent"
-    r"|[GMkcdmuµμnp]?(?:[smglLhAVWJNKCFMΩ]|Hz|Pa|mol|eV|Wh|bar|rad|[Oo]hm|dB)"
-)
+WINDOW = 2_000  # lines in which a table must begin
+_MOST_TABLES = 50  # of the runs in a window, the largest that are looked at
 
 
 class Layout(NamedTuple):
-    separator: str
-    header: list[str] | None
-    comment_header: list[str] | None  # a comment above the data that could name the columns
-    width: int
-    numeric: list[int]
-    first_line: int
-    sample: list[list[str]]
-    skipped: list[Row]  # between the header and the data: units
-    is_unclear: bool  # the first row may as well be the header
+    shape: Shape
+    header: Header | None
+    rows: list[Row]  # of data, as far as the window goes
+    is_named: bool  # its header has the names that the caller looks for
+
+    @property
+    def start(self) -> int:
+        return (self.header.row if self.header else self.rows[0]).line
+
+    @property
+    def is_headed(self) -> bool:
+        return self.header is not None and (self.header.is_sure or self.is_named)
+
+    @property
+    def is_table(self) -> bool:
+        """Not a list of settings, nor prose with numbers in it."""
+        is_bare = all(kind(cell) is not Kind.TEXT for cell in self.rows[0].cells)
+        names = self.header.names if self.header and self.is_headed else []
+        is_covered = self.is_named or len(names) > self.shape.numeric[-1]
+        return len(self.shape.numeric) > 1 and (is_covered or is_bare)
+
+    @property
+    def height(self) -> int:
+        """Its rows, if they have enough numbers to fit anything to."""
+        return len(self.rows) if len(self.shape.numeric) > 1 else 0
+
+    def holds(self, row: Row) -> bool:
+        return self.start <= row.line <= self.rows[-1].line
+
+    @property
+    def size(self) -> int:
+        return len(self.rows) * len(self.shape.numeric)
 
 
-def find_layout(lines: list[str], wanted: Collection[str]) -> Layout:
-    """The reading under which the header fits the rows and most digits are in values."""
-    separators: Sequence[str] = _SEPARATORS
-    if stated := re.match(r'"?sep=([,;|\t])"?\s', "".join(lines[:1])):
-        separators, lines = [stated[1]], ["\n", *lines[1:]]
-    for top in (lines[:_GLANCE], lines):
-        text, layouts = "".join(top), []
-        for separator in (s for s in separators if s in text or s in (",", separators[-1])):
-            with suppress(InputError):
-                if (reading := _Reading(top, separator)).numeric:
-                    layouts.append(reading.layout(wanted))
-        best = max(layouts, key=_merit, default=None)
-        if best and (
-            top is lines or (best.first_line < _GLANCE / 10 and len(best.sample) == _SAMPLE)
-        ):
-            if best.is_unclear:
-                raise InputError(
-                    f"Line {best.first_line} counts up from 0: it could be column numbers or data. "
-                    "Replace it with names, or, if it is data, put names above it."
-                )
-            return best
-    raise InputError("The file has no rows of numbers.")
+class Finder(NamedTuple):
+    reading: Reading
+    wanted: Wanted
+    is_spaced: bool = False
 
-
-def _merit(layout: Layout) -> tuple[int, ...]:
-    values = "".join(cells[index] for cells in layout.sample[:8] for index in layout.numeric)
-    return len(layout.header or ()) == layout.width, layout.width > 1, sum(map(str.isdigit, values))
-
-
-class _Reading:
-    """The top of a file, as one separator would have it."""
-
-    def __init__(self, lines: list[str], separator: str) -> None:
-        self.lines, self.separator = lines, separator
-        self.rows = list(split(lines, separator))
-        self.body = [row for row in self.rows if not row.is_comment]
-        if not any("value" in map(kind, row.cells) for row in self.body[:3] + self.body[-3:]):
-            self.body = [row for row in self.rows if not row.is_comment or row.is_numbered]
-        with_values = (row.cells for row in self.body[::-1] if "value" in map(kind, row.cells))
-        sample = list(islice(with_values, _SAMPLE))
-        widths = Counter(map(len, sample))
-        self.width = max(widths, key=lambda width: widths[width], default=0)
-        self.sample = [cells for cells in sample if len(cells) == self.width]
-        kinds = [Counter(map(kind, column)) for column in zip(*self.sample, strict=True)]
-        self.numeric = [i for i, seen in enumerate(kinds) if seen["value"] > seen["text"]]
-        self.numeric = self.numeric or [i for i, seen in enumerate(kinds) if seen["value"]][-1:]
-
-    def layout(self, wanted: Collection[str]) -> Layout:
-        # Settings above the header may look like data, but a row with the wanted names cannot be.
-        names = set(map(folded, wanted))
-        known = [len(names.intersection(map(folded, row.cells))) for row in self.body[:-1]]
-        top = known.index(max(known)) if max(known, default=0) > 1 else 0
-        clean = (i for i, row in enumerate(self.body) if i >= top and self._kinds(row) == {"value"})
-        above = self.body[: next(clean, len(self.body) - 1)]
-        is_header = not above and self._are_headings(self.body[0], names)
-        if is_header:
-            above = self.body[:1]
-        labels = [row for row in above if self._kinds(row) - {"absent"} == {"text"}]
-        header = self._header(above, labels, names)
-        # Past the last row of labels, a row with a bad cell is data, and will be refused as such.
-        last_label = labels[-1].line if labels else 0
-        if header:
-            between = (row for row in above if header.line < row.line <= last_label)
-            skipped = list(takewhile(lambda row: "value" not in self._kinds(row), between))
-            first_line = [header, *skipped][-1].next_line
-        else:
-            fitting = (r for r in self.body if r.line > last_label and len(r.cells) == self.width)
-            skipped, first_line = [], next(fitting, self.body[-1]).line
-        headings = [" ".join(cell.split()) for cell in header.cells] if header else None
-        return Layout(
-            self.separator,
-            headings,
-            self._comment_header(first_line),
-            self.width,
-            self.numeric,
-            first_line,
-            self.sample,
-            skipped,
-            is_unclear=is_header is None,
-        )
-
-    def _kinds(self, row: Row) -> set[str]:
-        """What a row has where the numbers should be, leaving empty cells aside."""
-        kinds = {kind(row.cells[i]) if i < len(row.cells) else "absent" for i in self.numeric}
-        return kinds - {"missing"}
-
-    def _header(self, above: list[Row], labels: list[Row], names: set[str]) -> Row | None:
-        """Among the last rows of labels: the one with the wanted names, or else not the units."""
-        if not above:
+    def best(self, rows: Sequence[Row]) -> Layout | None:
+        """The table with the wanted names; else the first after --skip; else the largest."""
+        layouts = self.layouts(rows)
+        if not layouts:
             return None
-        candidates, width = labels[-3:] or above[-1:], self.width
-        if above[-1] not in candidates and len(candidates[-1].cells) < width:
-            candidates.append(above[-1])  # names such as 2020 under a title
+        tables = [each for each in layouts if each.is_named]
+        tables = tables or [each for each in layouts if each.is_table]
+        largest = max(layouts, key=lambda each: (len(each.shape.numeric) > 1, each.size))
+        if tables and self.reading.skip is not None:
+            return tables[0]
+        best = max(tables, key=lambda each: each.size, default=largest)
+        if not best.is_named and len(best.rows) == 1 and largest.size > best.size:
+            best = largest
+        # Where a header is repeated, the table begins under the first.
+        return next(each for each in layouts if each is best or _same_names(each, best))
 
-        def merit(row: Row) -> tuple[int, ...]:
-            filled = sum(bool(cell.strip()) for cell in row.cells)
-            known = len(names.intersection(map(folded, row.cells)))
-            complete = filled >= width - 1 and not _is_units(row)
-            return filled > 1 or width == 1, known, complete, row.line
+    def layouts(self, rows: Sequence[Row]) -> list[Layout]:
+        """Every run, grown over rows with flaws and given its header, from the top down."""
+        layouts: list[Layout] = []
+        taken: set[int] = set()
+        for run in _runs(rows):
+            if len(layouts) < _MOST_TABLES and rows[run[0]].line not in taken:
+                layouts.append(layout := self._grown(rows, run, taken))
+                taken.update(range(layout.start, layout.rows[-1].line + 1))
+        return sorted(layouts, key=lambda layout: layout.start)
 
-        best = max(candidates, key=merit)
-        if len(best.cells) == width - 1 and merit(best)[0] and self._has_row_names():
-            return Row(best.line, ["", *best.cells])
-        if self.separator == SPACES and len(best.cells) != width:  # names with spaces in them
-            wide = re.split(r"\s{2,}|\t", self.lines[best.line - 1].strip())
-            return Row(best.line, wide) if len(wide) == width else None
-        has_index = width == 2 and not best.cells[0].strip()
-        return best if merit(best)[0] or has_index else None
+    def refuse_rivals(self, layout: Layout, rows: Sequence[Row]) -> None:
+        """Lines of numbers above the table are set aside only where it is clearly another one."""
+        if layout.header and layout.header.question and not self.reading.columns:
+            line = layout.header.row.line
+            raise InputError(
+                f"Line {line} {layout.header.question}. If it is data, name the columns with "
+                f"--columns. If not, give --skip {line}."
+            )
+        above = [row for row in rows if row.line < layout.start]
+        for other in self.layouts(above):
+            if self.are_rivals(layout, other):
+                raise two_tables(other, layout)
+        stray = next(filter(is_numbers, above), None)
+        if stray and not layout.header and not self._is_explained(stray, above):
+            raise InputError(
+                f"Line {stray.line} has numbers, but is not like the rows from line "
+                f"{layout.start} on. To leave it out, give --skip {layout.start - 1}."
+            )
 
-    def _has_row_names(self) -> bool:
-        """A first column of labels or row numbers, which R and pandas write with no heading."""
-        first = [cells[0].strip() for cells in self.sample]
-        # Between commas, a cell too many is more likely a decimal comma.
-        are_numbers = self.separator != "," and all(map(str.isdecimal, first))
-        is_filled = any(cells[-1].strip() for cells in self.sample)
-        return is_filled and (
-            0 not in self.numeric or (are_numbers and len({*first}) == len(first))
+    def are_rivals(self, layout: Layout, other: Layout) -> bool:
+        """Whether either could be the table that is meant."""
+        if not other.is_table or (layout.is_named and not other.is_named):
+            return False
+        is_alike = other.shape.width == layout.shape.width and not layout.is_headed
+        return len(other.rows) > 1 or other.is_named or is_alike
+
+    def _is_explained(self, row: Row, above: Sequence[Row]) -> bool:
+        """By names of its own, as the one row of a table of settings is."""
+        return any(other.header and other.holds(row) for other in self.layouts(above))
+
+    def _grown(self, rows: Sequence[Row], run: list[int], taken: set[int]) -> Layout:
+        body = [rows[index] for index in run]
+        shape = Shape.of(body, len(body[0].cells))
+        first, last = _extent(rows, run, shape, taken)
+        if last - first + 1 > len(run):
+            body = [row for row in rows[first : last + 1] if shape.role(row) is not Role.REMARK]
+            shape = Shape.of(body or [rows[first]], shape.width)
+            first, last = _extent(rows, run, shape, taken)
+            body = [row for row in rows[first : last + 1] if shape.role(row) is not Role.REMARK]
+            body = body or [rows[first]]
+        header = HeaderSearch(shape, body, self.wanted, self.is_spaced).find(rows[:first])
+        if header and self._yields_to_position(header, shape):
+            header = None
+        if header and header.row is body[0]:
+            if len(body) > 1 and not (header.question and self.reading.columns):
+                body = body[1:]
+            else:
+                header = None
+        body = [*_flawed_first_rows(rows[:first], shape, header), *body]
+        return Layout(shape, header, body, bool(header and self.wanted.are_in(header.names)))
+
+    def _yields_to_position(self, header: Header, shape: Shape) -> bool:
+        """A line that only happens to fit does not take x and y from a model that uses them."""
+        plain = names_by_position(shape)
+        clashes = any(
+            name in plain and plain.index(name) != index
+            for index, name in enumerate(map(folded, header.names))
         )
-
-    def _are_headings(self, row: Row, names: set[str]) -> bool | None:
-        """Whether a row of numbers is 2020, 2021 or pandas' 0, 1, 2. None if that is unclear."""
-        cells = [row.cells[index].strip() for index in self.numeric]
-        has_index = not cells[0]
-        cells = cells[has_index:]
-        first = int(cells[0][:9]) if len(cells) > 1 and cells[0].isdecimal() else -1
-        if cells != [str(first + step) for step in range(len(cells))]:
-            return False
-        if first != 0:
-            return 1800 < first < 2200
-        if has_index or names.intersection(cells):
-            return True
-        if self._comment_header(row.line):
-            return False
-        below = (cell.strip() for later in self.body[1:] for cell in later.cells)
-        is_long, stands_out = len(cells) > 2, not any(map(str.isdecimal, below))
-        return is_long if is_long == stands_out else None
-
-    def _comment_header(self, line: int) -> list[str] | None:
-        """The last comment above the line, if it could name the columns."""
-        comments = [row.cells for row in self.rows if row.line < line and row.is_comment]
-        if not comments:
-            return None
-        cells = comments[-1]
-        names = [COMMENT.sub("", cells[0], count=1).strip(), *map(str.strip, cells[1:])]
-        names = names[1:] if self.separator == SPACES and not names[0] else names
-        return names if len(names) == self.width and "text" in map(kind, names) else None
+        is_better = self.wanted.count(plain) > self.wanted.count(header.names)
+        return not header.is_sure and not clashes and is_better and self.wanted.are_in(plain)
 
 
-def _is_units(row: Row) -> bool:
-    return all(_UNIT.fullmatch(cell.strip()) for cell in row.cells)
+def names_by_position(shape: Shape) -> list[str]:
+    """x and y, or x1, x2, ... and y."""
+    width, numeric = shape
+    names = [f"x{index + 1}" for index in range(width)]
+    if len(numeric) > 1:
+        names[numeric[-1]] = "y"
+    if len(numeric) <= len("xy"):
+        names[numeric[0]] = "x"
+    return names
+
+
+def two_tables(first: Layout, second: Layout) -> InputError:
+    return InputError(
+        f"There are two tables, from line {first.start} and from line {second.start}. "
+        f"Choose one with --skip {first.start - 1} or --skip {second.start - 1}."
+    )
+
+
+def _same_names(one: Layout, other: Layout) -> bool:
+    return bool(one.header and other.header and one.header.names == other.header.names)
+
+
+def _runs(rows: Sequence[Row]) -> list[list[int]]:
+    """The indexes of neighbours that have values, and text in the same places. Largest first."""
+    kinds = {i: [*map(kind, row.cells)] for i, row in enumerate(rows) if not is_remark(row)}
+
+    def pattern(index: int) -> list[bool] | None:
+        has_values = Kind.VALUE in kinds[index]
+        return [each is Kind.TEXT for each in kinds[index]] if has_values else None
+
+    def size(run: list[int]) -> tuple[bool, int]:
+        counts = [kinds[index].count(Kind.VALUE) for index in run]
+        return max(counts) > 1, sum(counts)
+
+    runs = [list(run) for found, run in groupby(kinds, pattern) if found]
+    return sorted(runs, key=size, reverse=True)
+
+
+def _extent(rows: Sequence[Row], run: list[int], shape: Shape, taken: set[int]) -> tuple[int, int]:
+    """The outermost clean rows that can be reached from a run without passing a foreign one."""
+
+    def is_open(index: int) -> bool:
+        return rows[index].line not in taken and shape.role(rows[index]) is not Role.FOREIGN
+
+    upward = takewhile(is_open, range(run[0] - 1, -1, -1))
+    downward = takewhile(is_open, range(run[-1] + 1, len(rows)))
+    return (
+        min((index for index in upward if shape.is_whole(rows[index])), default=run[0]),
+        max((index for index in downward if shape.is_whole(rows[index])), default=run[-1]),
+    )
+
+
+def _flawed_first_rows(before: Sequence[Row], shape: Shape, header: Header | None) -> list[Row]:
+    """Rows with a bad cell or a gap at the top of the table are data like any other."""
+
+    def is_data(row: Row) -> bool:
+        role = shape.role(row)
+        if not header:
+            return role is Role.DAMAGED and filled_width(row) == len(shape.numeric)
+        is_marker = role is Role.EMPTY and len(row.cells) < shape.width
+        return row.line > header.row.line and role is not Role.FOREIGN and not is_marker
+
+    candidates = (row for row in reversed(before) if shape.role(row) is not Role.REMARK)
+    return list(takewhile(is_data, candidates))[::-1]

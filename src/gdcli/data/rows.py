@@ -1,68 +1,94 @@
 """Lines of text to rows of cells."""
 
 import csv
-import io
 import re
-from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
-from gdcli.data.cells import is_missing, is_value, tidy
-from gdcli.problem.errors import InputError
+from gdcli.data.cells import Kind, kind
+from gdcli.data.reading import SPACES
 
-SPACES = " "
-_OUT_OF_RANGE = re.compile(r"[<>] ?\w.*|ovld|overload|overflow|#[A-Z/0]+[!?]", re.IGNORECASE)
-COMMENT = re.compile(r"\s*(?:#(?!N/A|[A-Z/0]+[!?])|%|//|```)+\s*")
+WIDE_SPACES = "  "  # as a separator: two or more, so that a cell may hold single ones
+COMMENT = re.compile(r"\s*(?:#(?!N/A|[A-Z/0]+[!?])|%|//|!|```)+\s*")
+_LONGEST_CELL = 100  # lines; a quotation mark that stays open longer is just a mark
+_WIDE_GAP = re.compile(r"\s{2,}|\t")
+_TRAILING_COMMENT = re.compile(r"(?<=\S)\s+#(?:\s.*)?$")
 
 
 class Row(NamedTuple):
     line: int  # where it starts, counting from 1
     cells: list[str]
-
-    @property
-    def is_comment(self) -> bool:
-        return bool(COMMENT.match(self.cells[0]))
-
-    @property
-    def is_numbered(self) -> bool:
-        """Its first cell, such as #12, #ff0000 or % fat, may be a label."""
-        return bool(re.match(r"\s*(#\d|#[0-9a-fA-F]{6}$|%)", self.cells[0]))
-
-    @property
-    def next_line(self) -> int:
-        return self.line + 1 + sum(cell.count("\n") for cell in self.cells)
+    text: str  # as it was written
 
 
-def lines_of(text: str) -> Iterator[str]:
-    return io.StringIO(text, newline=None)
+def split(lines: Sequence[str], separator: str, start: int = 0, offset: int = 0) -> Iterator[Row]:
+    """The rows of `lines[start:]` that are not blank. `offset` lines come before `lines`."""
+    is_simple = separator not in (SPACES, WIDE_SPACES, "|")
+    width, taken = 0, 0
+    for index, text in enumerate(islice(lines, start, None), start):
+        if index < taken:
+            continue
+        if '"' in text:
+            cells, count = _quoted_row(lines, index, separator, width)
+            taken = index + count
+        elif is_simple and "#" not in text:
+            cells = text.split(separator)
+        else:
+            cells = _plain_cells(text, separator)
+        if (cells and cells[0].strip()) or any(map(str.strip, cells)) or text.strip() == '""':
+            width = len(cells)
+            yield Row(offset + index + 1, cells, text)
 
 
-def split(lines: Iterable[str], separator: str, first_line: int = 1) -> Iterator[Row]:
-    """The rows that are not blank, comments among them."""
+def _plain_cells(text: str, separator: str) -> list[str]:
+    if "#" in text and _ends_in_comment(text, separator):
+        text = _TRAILING_COMMENT.sub("", text)
+    if separator == SPACES:
+        return text.split()
+    if separator == WIDE_SPACES:
+        return _WIDE_GAP.split(text.strip())
+    return _without_frame(text, separator).split(separator)
 
-    def prepared() -> Iterator[str]:
-        for line in lines:
-            if line.strip() == '""':  # an empty cell, where there is only one column
-                line = "NA\n"
-            if separator == SPACES:
-                line = " ".join(line.split()) + "\n"
-            yield line.replace('"', "") if line.lstrip().startswith("#") else line
 
-    reader = csv.reader(prepared(), delimiter=separator, skipinitialspace=True)
-    line = first_line
+def _ends_in_comment(text: str, separator: str) -> bool:
+    """After a value, as in `1,2 # checked`. `Sample # 3` is a label."""
+    before = text.partition(" #")[0]
+    return kind(before.rpartition(separator)[2]) is Kind.VALUE
+
+
+def _without_frame(text: str, separator: str) -> str:
+    """Markdown and database shells put a bar at each end."""
+    bare = text.strip()
+    return bare[1:-1] if separator == "|" and bare[:1] == bare[-1:] == "|" else text
+
+
+def _quoted_row(
+    lines: Sequence[str], index: int, separator: str, width: int
+) -> tuple[list[str], int]:
+    """The cells, and how many lines they take. A quoted cell never swallows rows of the table."""
+    text = lines[index]
+    if (cells := _quoted_cells(text, separator)) is not None:
+        return cells, 1
+    plain = _plain_cells(text, separator)
+    following = [] if COMMENT.match(text) else lines[index + 1 : index + _LONGEST_CELL]
+    for count, line in enumerate(following, 2):
+        parts = _plain_cells(line, separator)
+        values = [kind(part) for part in parts].count(Kind.VALUE)
+        is_row = values > 1 and '"' not in line
+        if is_row or (values and len(parts) == len(plain) == width):
+            break
+        text += "\n" + line
+        if '"' in line and (cells := _quoted_cells(text, separator)) is not None:
+            return cells, count
+    return [re.sub(r'^\s*"(.*)"\s*$', r"\1", cell) for cell in plain], 1
+
+
+def _quoted_cells(text: str, separator: str) -> list[str] | None:
+    if separator in (SPACES, WIDE_SPACES):
+        text, separator = " ".join(text.split()), SPACES
+    text = re.sub(r'" +(?=[,;\t|]|$)', '"', _without_frame(text, separator))
     try:
-        for cells in reader:
-            if any(map(str.strip, cells)):
-                yield Row(line, cells)
-            line = first_line + reader.line_num
-    except csv.Error as error:
-        raise InputError(f"Cannot read the row at line {line}: {error}.") from None
-
-
-@lru_cache(maxsize=4096)
-def kind(cell: str) -> str:
-    """A failed reading such as <0.1 counts as a value: its row is data, and will be refused."""
-    cell = tidy(cell)
-    if is_missing(cell):
-        return "missing"
-    return "value" if is_value(cell) or _OUT_OF_RANGE.fullmatch(cell) else "text"
+        return next(csv.reader([text], delimiter=separator, skipinitialspace=True, strict=True))
+    except csv.Error:
+        return None

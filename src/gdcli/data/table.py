@@ -2,52 +2,100 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
-from datetime import datetime
-from typing import NamedTuple
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
+from gdcli.data.account import Account
+from gdcli.data.cells import CellError
+from gdcli.data.column import Column
+from gdcli.data.dates import compact_dates
+from gdcli.data.gaps import given_codes
+from gdcli.data.reading import Reading
 from gdcli.problem.errors import InputError, quoted
 
 
-class Spelling(NamedTuple):
-    """How to read what would otherwise be ambiguous."""
+class Table(ABC):
+    def __init__(self, names: Sequence[str], reading: Reading) -> None:
+        self.names, self.reading = list(names), reading
+        self.notes: list[str] = []  # what the reader decided, for the report
 
-    decimal: str | None = None  # "point" or "comma"
-    dates: str | None = None  # "dmy", "mdy" or "ymd"
-    keeps_totals: bool = False
+    @property
+    @abstractmethod
+    def numeric(self) -> list[str]:
+        """The columns that a fit with no model uses."""
 
+    @property
+    def source(self) -> Account | None:
+        """What became of each line, where the data has lines."""
+        return None
 
-class Column(NamedTuple):
-    values: np.ndarray  # NaN where a cell is missing
-    origin: datetime | None = None  # for dates, which are held as days since this one
-    unit: str | None = None  # that was written in each cell
-
-
-class Table:
-    spelling: Spelling
-    names: list[str]
-    numeric: list[str]  # the columns that mostly hold numbers or dates
-    aliases: dict[str, str]  # more names for the columns of a file that has no header
-    notes: list[str]  # what the reader decided, for the report
-
-    def read(self, names: Sequence[str]) -> list[Column]:
-        raise NotImplementedError
-
+    @abstractmethod
     def text_rows(self) -> Iterator[Sequence[str]]:
-        raise NotImplementedError
+        """The rows of data, each with a cell for every name."""
+
+    @abstractmethod
+    def _columns(self, indexes: Sequence[int]) -> list[Column]: ...
+
+    def read(self, names: Sequence[str], undated: Collection[str] = ()) -> list[Column]:
+        """In the columns that are `undated`, 20240131 is a number."""
+        indexes = [index for index, name in enumerate(self.names) if name in names]
+        found: dict[str, Column] = {}
+        for index, column in zip(indexes, self._columns(indexes), strict=True):
+            name = self.names[index]
+            twin = found.setdefault(name, column)  # a margin may repeat a column
+            if twin is not column and not np.array_equal(twin.values, column.values, True):
+                raise self._named_twice(name)
+        return [self._finished(name, found[name], name in undated) for name in names]
+
+    def labels(self, name: str) -> list[str]:
+        """A column as text, row for row with `read`. A missing cell is empty."""
+        if self.names.count(name) > 1:
+            raise self._named_twice(name)
+        index = self.names.index(name)
+        cells = (row[index].strip() for row in self.text_rows())
+        # None, NA and - may well name a group.
+        return ["" if cell in self.reading.missing else cell for cell in cells]
+
+    def naming_hint(self) -> str:
+        """To end the message about a column that is not found."""
+        return ""
 
     def locate(self, row: int) -> str:
         return f"row {row + 1}"
 
-    def index(self, name: str) -> int:
-        if self.names.count(name) > 1:
-            raise InputError(f"More than one column is named {quoted(name)}.")
-        return self.names.index(name)
-
     def refuse(self, row: int, name: str, problem: str) -> InputError:
         return InputError(f"At {self.locate(row)}, column {quoted(name)}: {problem}")
+
+    def _refuse_cell(self, index: int, error: CellError) -> InputError:
+        return self.refuse(error.row, self.names[index], str(error))
+
+    def _named_twice(self, name: str) -> InputError:
+        return InputError(
+            f"More than one column is named {quoted(name)}. Name them all with --columns."
+        )
+
+    def _finished(self, name: str, column: Column, is_undated: bool) -> Column:
+        if column.note:
+            self._say(f"{name} {column.note}.")
+        if column.origin:
+            return column
+        declared = self.source["missing_codes"] if self.source else []
+        for code in (*given_codes(self.reading.missing), *declared):
+            if (gaps := column.values == code).any():
+                column = column._replace(values=np.where(gaps, np.nan, column.values))
+                if code in declared:
+                    self._say(f"{code:g} in {name} is read as missing, as the file declares.")
+        if is_undated or self.reading.dates == "none":
+            return column
+        if dates := compact_dates(column.values):
+            self._say(f"{name} is read as dates. If it holds plain numbers, give --dates none.")
+        return dates or column
+
+    def _say(self, note: str) -> None:
+        if note not in self.notes:
+            self.notes.append(note)
 
 
 def folded(name: str) -> str:

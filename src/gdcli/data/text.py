@@ -1,113 +1,173 @@
-"""A table in a text file."""
+"""A table in a text file: the separator under which the best one is found."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import islice
-from unicodedata import normalize
+from itertools import chain, islice
+from typing import NamedTuple
 
-from gdcli.data.body import data_rows
-from gdcli.data.cells import DATE, CellError, marks_proved, shared_unit, tidy, to_column, with_point
-from gdcli.data.content import Content, decode
-from gdcli.data.layout import find_layout
-from gdcli.data.rows import Row, kind, lines_of
-from gdcli.data.table import Column, Spelling, Table
-lazy from gdcli.data.bulk import read_plain
+from gdcli.data.cells import Kind, kind
+from gdcli.data.column import Column
+from gdcli.data.content import Content
+from gdcli.data.gaps import is_code
+from gdcli.data.grid import SAMPLE, GridTable
+from gdcli.data.header import Wanted
+from gdcli.data.layout import WINDOW, Finder, Layout
+from gdcli.data.lines import Text
+from gdcli.data.reading import SPACES, Reading
+from gdcli.data.rows import WIDE_SPACES, Row, split
+from gdcli.problem.errors import InputError, quoted
+lazy from gdcli.data.bulk import PlainRows
 
-_BULK = 1 << 20  # bytes past which loading Arrow's reader pays
+BULK = 1 << 20  # bytes past which loading a compiled reader pays
+_SEPARATORS = ("\t", ";", "|", ",", SPACES, WIDE_SPACES)  # the first wins a tie
+_STATED = re.compile(r'"?sep=([,;|\t])"?[\s,;]*')
+_GLANCE = 200  # lines, which are enough unless much comes before the table
 
 
-class TextTable(Table):
-    def __init__(self, content: Content, spelling: Spelling, wanted: Collection[str]) -> None:
-        self._content, self.spelling = content, spelling
-        self._is_bulk = content.size > _BULK and b"\0" not in content.head
-        if self._is_bulk:
-            end = max(map(content.head.rfind, (b"\n", b"\r")))
-            head = decode(content.head[: end + 1 or None])
-        else:
-            head = self._text
-        self.layout = layout = find_layout(list(islice(lines_of(head), 2_000)), wanted)
-        width = max(layout.width, len(layout.header or ()))
-        given = [normalize("NFC", name) for name in layout.header or layout.comment_header or []]
-        plain = _default_names(width, layout.numeric)
-        if layout.header:
-            plain = [f"column{index + 1}" for index in range(width)]
-        self.names = [(given[i] if i < len(given) else "") or plain[i] for i in range(width)]
-        self._given = given
-        self.aliases = {} if layout.header else dict(zip(plain, self.names, strict=True))
-        if layout.comment_header and not layout.header:  # the mark may belong to the name
-            self.aliases |= {f"{mark} {self.names[0]}": self.names[0] for mark in "#%"}
-        self.notes = [f"Line {row.line} was read as units, not data." for row in layout.skipped]
-        if not given:
-            self.notes.append(f"There is no header, so the columns are {', '.join(plain[:12])}.")
-        self._marks = marks_proved(tidy(row[i]) for row in layout.sample for i in layout.numeric)
-        dotted = (re.fullmatch(r"\d+\.\d{3}", cell) for row in layout.sample for cell in row)
-        if layout.separator == ";" and not self._marks and any(dotted):
+class _Attempt(NamedTuple):
+    """The top of a file, as one separator would have it."""
+
+    separator: str
+    finder: Finder
+    layout: Layout
+    top: list[Row]
+
+    def merit(self) -> tuple[bool, bool, int, bool]:
+        """Under the right separator the header fits, and the most digits are in values."""
+        layout, (width, numeric) = self.layout, self.layout.shape
+        rows = [row.cells for row in layout.rows[:SAMPLE]]
+        cells = (row[index] for row in rows for index in numeric if index < len(row))
+        digits = len(re.sub(r"\D+", "", "".join(c for c in cells if kind(c) is Kind.VALUE)))
+        fits = layout.header is not None and layout.header.is_sure and len(numeric) > 1
+        return self.is_named, fits and self._has_all_names, digits, width > 1
+
+    @property
+    def is_named(self) -> bool:
+        return self.layout.is_named and self._has_all_names
+
+    @property
+    def _has_all_names(self) -> bool:
+        header = self.layout.header
+        return header is not None and len(header.names) > self.layout.shape.numeric[-1]
+
+
+class TextTable(GridTable):
+    def __init__(self, content: Content, reading: Reading, wanted: Collection[str]) -> None:
+        self._text = text = Text(content, reading.encoding)
+        self._separator, finder, layout, top = _find(text, reading, Wanted(wanted))
+        super().__init__(finder, layout, top, self._split_from)
+        self._size, self.encoding = content.size, text.encoding
+        dotted = (re.fullmatch(r"\d+\.\d{3}", cell) for row in self._sample for cell in row)
+        if self._separator == ";" and not self._marks and any(dotted):
             self._marks = {"comma"}  # which semicolons suggest, so that 1.200 is asked about
-        self._mark = spelling.decimal or ("comma" if self._marks == {"comma"} else "point")
 
-    @cached_property
-    def numeric(self) -> list[str]:  # type: ignore[override]
-        found = []
-        for index, cells in enumerate(zip(*self.layout.sample, strict=True)):
-            is_named = not self._given or any(self._given[index : index + 1])
-            if is_named and not any(kind(cell) != "missing" for cell in cells):
-                filled = (
-                    row.cells[index] for row in self._rows() if kind(row.cells[index]) != "missing"
-                )
-                is_numeric = kind(next(filled, "")) == "value"
-            else:
-                is_numeric = index in self.layout.numeric or bool(shared_unit(cells))
-            if is_numeric and (is_named or DATE.fullmatch(cells[0])):
-                found.append(self.names[index])
-        return found
-
-    def read(self, names: Sequence[str]) -> list[Column]:
-        indexes = [self.index(name) for name in names]
-        if self._is_bulk and (columns := self._read_bulk(indexes)):
-            return columns
-        cells: list[list[str]] = [[] for _ in indexes]
-        for row in self._rows():
-            for column, index in zip(cells, indexes, strict=True):
-                column.append(row.cells[index])
-        columns = []
-        for name, column in zip(names, cells, strict=True):
-            try:
-                columns.append(to_column(column, self.spelling, self._marks))
-            except CellError as error:
-                raise self.refuse(error.row, name, str(error)) from None
-            if unit := columns[-1].unit:
-                self.notes.append(f"The {unit} in each cell of {name} was left off.")
-        return columns
-
-    def text_rows(self) -> Iterator[Sequence[str]]:
-        respelled = self.layout.numeric if self._mark == "comma" else ()
-        for _, cells in self._rows():
-            for index in respelled:
-                cells[index] = with_point(cells[index])
-            yield cells
-
-    def locate(self, row: int) -> str:
-        return f"line {next(islice(self._rows(), row, None)).line}"
-
-    @cached_property
-    def _text(self) -> str:
-        return decode(self._content.read()).replace("\x1a", "")  # the end mark of old programs
+    def _split_from(self, line: int) -> Iterable[Row]:
+        return _with_gaps(split(self._text.lines, self._separator, line - 1), self.reading)
 
     def _rows(self) -> Iterator[Row]:
-        return data_rows(self._text, self.layout, self)
+        for row in super()._rows():
+            yield row
+        self._refuse_cut(self._text.lines[-1], len(self._text.lines), row)
 
-    def _read_bulk(self, indexes: list[int]) -> list[Column] | None:
-        if len(self._marks) > 1 or len(self.layout.header or self.names) != self.layout.width:
+    def _refuse_cut(self, last_line: str, line: int, last_row: Row) -> None:
+        """A short row with no line end is what an interrupted copy leaves."""
+        if line == last_row.line:
+            (row,) = split([last_line], self._separator)
+            if len(row.cells) < min(self._layout.shape.width, len(self.names)):
+                raise InputError(f"The file ends in the middle of line {line}: {quoted(row.text)}.")
+
+    def _converted(self, indexes: Sequence[int]) -> list[Column]:
+        columns = self._plain_rows.read(indexes) if self._plain_rows else None
+        if columns is None:
+            self._account = None
+            return super()._converted(indexes)
+        return columns
+
+    @cached_property
+    def _plain_rows(self) -> PlainRows | None:
+        """In a large file, the table's extent as its two ends give it to the ordinary reader.
+
+        A compiled reader then takes the rows, if it finds that every one is ordinary. Whatever
+        is not, and every error, is left to the ordinary reader, so size changes no result.
+        """
+        first, (width, _) = self._layout.rows[0].line, self._layout.shape
+        has_values = any(kind(cell) is Kind.VALUE for row in self._heading for cell in row.cells)
+        if self._size <= BULK or has_values or len(self._marks) > 1 or len(self.names) < width:
             return None
-        return read_plain(self._content, self.layout, indexes, self._mark)
+        if not (ends := self._text.ends(first)):
+            return None
+        tail = list(split(ends.tail, self._separator, offset=ends.lines_before_tail))
+        body = self._body()
+        try:
+            rows = _with_gaps(chain(self._layout.rows[:1], tail), self.reading)
+            last = list(body.rows(rows))[-1]
+            self._refuse_cut(ends.tail[-1], ends.lines_before_tail + len(ends.tail), last)
+        except InputError:
+            return None
+        if last.line == first or any(span["lines"][0] < last.line for span in body.set_aside):
+            return None
+        self._account = self._account_of(body)
+        span = ends.span_to(last.line)
+        return PlainRows(span, self._separator, self._layout, self.reading, self._marks, self._mark)
 
 
-def _default_names(width: int, numeric: list[int]) -> list[str]:
-    """x and y, or x1, x2, ... and y."""
-    names = ["x", "x"] if width <= 2 else [f"x{index + 1}" for index in range(width)]
-    if len(numeric) > 1:
-        names[numeric[-1]] = "y"
-    elif width == 2:
-        names[1 - numeric[0]] = "label"
-    return names[:width]
+def _find(text: Text, reading: Reading, wanted: Wanted) -> _Attempt:
+    skip = reading.skip or 0
+    for count in (_GLANCE, WINDOW):
+        lines = text.top(skip + count)
+        best = _best(list(_attempts(lines, reading, wanted)))
+        if len(lines) < skip + count or (best and _is_settled(best)):
+            break
+    if best is None:
+        place = f" after line {skip}" if skip else ""
+        if len(lines) == skip + WINDOW:
+            place += f" in {WINDOW:,} lines. If they come later, give --skip"
+        raise InputError(f"The file has no rows of numbers{place}.")
+    return best
+
+
+def _best(attempts: list[_Attempt]) -> _Attempt | None:
+    """A wrong separator may still find a few rows in the settings, but not the bulk of them."""
+    most = max((attempt.layout.height for attempt in attempts), default=0)
+    fair = [each for each in attempts if each.is_named or 2 * each.layout.height >= most]
+    return max(fair, key=_Attempt.merit, default=None)
+
+
+def _is_settled(attempt: _Attempt) -> bool:
+    """Whether a table fills most of the glance, and is the one that is looked for."""
+    layout = attempt.layout
+    is_meant = layout.is_named or not layout.header or not attempt.finder.wanted
+    return is_meant and layout.is_table and 2 * len(layout.rows) > _GLANCE
+
+
+def _attempts(lines: list[str], reading: Reading, wanted: Wanted) -> Iterator[_Attempt]:
+    start = reading.skip or 0
+    text = "\n".join(islice(lines, start, None))
+    separators = [each for each in _SEPARATORS if each in text or each == ","]
+    if stated := _STATED.fullmatch(lines[0]):
+        separators, start = [stated[1]], max(start, 1)
+    elif "\t" in text and SPACES not in separators:
+        separators.append(SPACES)
+    found: list[list[str]] = []
+    for separator in [reading.sep] if reading.sep else separators:
+        finder = Finder(reading, wanted, is_spaced=separator in (SPACES, WIDE_SPACES))
+        top = list(_with_gaps(split(lines, separator, start), reading))
+        if not (layout := finder.best(top)):
+            continue
+        # Spaces that part the same cells as tabs did, or that follow commas, are no separator.
+        cells = [cell.strip(" ,;") for cell in layout.rows[-1].cells]
+        if separator != SPACES or cells not in found:
+            yield _Attempt(separator, finder, layout, top)
+        found.append(cells)
+
+
+def _with_gaps(rows: Iterable[Row], reading: Reading) -> Iterable[Row]:
+    """A word that --missing names is a gap, also to the search for the table."""
+    words = {text for text in reading.missing if not is_code(text)}
+    if not words:
+        return rows
+    return (
+        row._replace(cells=["NA" if cell.strip() in words else cell for cell in row.cells])
+        for row in rows
+    )

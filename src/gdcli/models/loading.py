@@ -4,7 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gdcli.data.table import Column, Table
+from gdcli.data.account import Account
+from gdcli.data.column import Column
+from gdcli.data.table import Table
 from gdcli.data.totals import REMEDY, row_of_sums
 from gdcli.models.text import Model
 from gdcli.problem.errors import InputError, listing
@@ -17,6 +19,7 @@ class Loaded(NamedTuple):
     columns: dict[str, Column]  # by their names in the model
     sigma: str | None
     notes: list[str]
+    source: Account | None
 
 
 def load(model: Model, table: Table, sigma: str | None) -> Loaded:
@@ -48,11 +51,12 @@ def load(model: Model, table: Table, sigma: str | None) -> Loaded:
     if sigma:
         refuse_any(values[sigma] <= 0, sigma, "is no error bar: --sigma must be above 0.")
     used = [values[name] for name in model.columns.values()]
-    if not table.spelling.keeps_totals and (row := row_of_sums(used)) is not None:
+    if not table.reading.keep_totals and (row := row_of_sums(used)) is not None:
         problem = f"is the sum of the other rows, as in a totals row. {REMEDY}"
         refuse_any(np.arange(rows) == row, targets[0], problem)
     inputs = [values[model.columns[name]] for name in model.inputs]
     weights = 1 / values[sigma] if sigma else None
     columns = {name: read[column] for name, column in model.columns.items()}
     notes = list(dict.fromkeys(table.notes))
-    return Loaded(Rows(tuple(inputs), observed, weights), dropped, columns, sigma, notes)
+    usable = Rows(tuple(inputs), observed, weights)
+    return Loaded(usable, dropped, columns, sigma, notes, table.source)

@@ -11,6 +11,7 @@ from gdcli.formula.tokens import Token, braced, tokenize
 from gdcli.problem.errors import InputError, listing, nearest, quoted
 
 MAX_PARAMETERS = 500
+_SHORT_NAME = 2  # letters; k and K may well be two things, but conc and Conc are not
 
 
 class Model(NamedTuple):
@@ -33,7 +34,7 @@ def read_model(
     text: str, table: Table, fixed: Mapping[str, float], named: Collection[str]
 ) -> Model:
     """`named` are the parameters that options mention."""
-    known = {*table.names, *table.aliases, *named, *fixed}
+    known = {*table.names, *named, *fixed}
     left, right = sides(text)
     graph, root = Parser(text, right, known).parse()
     names = graph.names(root)
@@ -43,12 +44,7 @@ def read_model(
         raise InputError("The left side of the model must name the column to predict.")
     targets = list(columns)
     columns |= {t.text: find_column(t.text, table) for t in right if t.kind == "braced"}
-    inputs = {n: column for n in names if (column := columns.get(n) or _exact(n, table))}
-    if not inputs:
-        others = set(table.names).difference(columns.values())
-        inputs = {n: column for n in names if (column := _loose(n, table)) in others}
-    if not inputs:
-        raise _no_input(names, [name for name in table.names if name not in columns.values()])
+    inputs = _inputs(names, columns, table, {*named, *fixed})
     parameters = [name for name in names if name not in inputs]
     for name in fixed:
         if name not in parameters:
@@ -67,6 +63,31 @@ def read_model(
         dict(fixed),
         columns | inputs,
     )
+
+
+def _inputs(
+    names: list[str], columns: dict[str, str], table: Table, parameters: Collection[str]
+) -> dict[str, str]:
+    """The column for each name that is data. `parameters` are known not to be."""
+    exact = {n: columns.get(n, n) for n in names if n in columns or n in table.names}
+    unused = [name for name in table.names if name not in {*columns.values(), *exact.values()}]
+    loose = {}
+    for name in names:
+        if name in exact or not (column := _loose(name, table)):
+            continue
+        if name in parameters or column not in unused or column not in table.numeric:
+            table.notes.append(f"{name} is a parameter, not the column {column}.")
+        elif exact and len(name) <= _SHORT_NAME:
+            raise InputError(
+                f"{name} could be a parameter or the column {_as_typed(column)}. Write "
+                f"{_as_typed(column)} for the column, or give the parameter a start with --x0."
+            )
+        else:
+            loose[name] = column
+    if not exact and not loose:
+        raise _no_input(names, unused, table)
+    found = exact | loose
+    return {name: found[name] for name in names if name in found}
 
 
 def sides(text: str) -> tuple[list[Token], list[Token]]:
@@ -99,25 +120,20 @@ def linear_model(target: str, inputs: list[str]) -> str:
 
 
 def find_column(name: str, table: Table) -> str:
-    if column := _exact(name, table) or _loose(name, table):
+    if column := name if name in table.names else _loose(name, table):
         return column
     guess = _likely(name, table.names)
     hint = f" Do you mean {_as_typed(guess)}?" if guess else ""
     raise InputError(
         f"No column is named {quoted(name)}.{hint} The columns are {listing(table.names, 12)}."
+        + table.naming_hint()
     )
 
 
-def _exact(name: str, table: Table) -> str | None:
-    return name if name in table.names else table.aliases.get(name)
-
-
 def _loose(name: str, table: Table) -> str | None:
-    matches = {
-        _exact(c, table) for c in (*table.names, *table.aliases) if folded(c) == folded(name)
-    }
+    matches = {column for column in table.names if folded(column) == folded(name)}
     if len(matches) > 1:
-        raise InputError(f"{quoted(name)} could be any of {listing(sorted(map(str, matches)))}.")
+        raise InputError(f"{quoted(name)} could be any of {listing(sorted(matches))}.")
     return matches.pop() if matches else None
 
 
@@ -130,10 +146,13 @@ def _as_typed(column: str) -> str:
     return column if column.isidentifier() else braced(column)
 
 
-def _no_input(names: list[str], columns: list[str]) -> InputError:
+def _no_input(names: list[str], columns: list[str], table: Table) -> InputError:
     guesses = ((name, guess) for name in names if (guess := _likely(name, columns)))
     hint = "".join(
         f" Is {name} meant to be {_as_typed(guess)}?" for name, guess in list(guesses)[:2]
     )
     others = listing(map(_as_typed, columns), 12) or "none"
-    return InputError(f"The model's right side uses no column.{hint} The other columns: {others}.")
+    return InputError(
+        f"The model's right side uses no column.{hint} The other columns: {others}."
+        + table.naming_hint()
+    )

@@ -3,6 +3,7 @@
 import math
 
 from gdcli.output.page import Column, Page
+from gdcli.data.account import lines_set_aside, lines_used
 from gdcli.output.tables import brief
 from gdcli.problem.errors import listing
 from gdcli.results.fit import Fit
@@ -23,7 +24,12 @@ def describe_model(page: Page, fit: Fit) -> None:
     fixed = (f"{name} (fixed at {brief(value, 15)})" for name, value in fit.fixed.items())
     page.say(listing([*fit.solution, *fixed], 20), label="Parameters: ")
     dropped = " for an empty or NA cell" if fit.rows_dropped else ""
-    page.say(f"{fit.rows_used:,} used, {fit.rows_dropped:,} dropped{dropped}", label="Rows: ")
+    lines = f"; {lines_used(fit.source)}" if fit.source else ""
+    page.say(
+        f"{fit.rows_used:,} used, {fit.rows_dropped:,} dropped{dropped}{lines}", label="Rows: "
+    )
+    if fit.source and fit.source["set_aside"]:
+        page.say(lines_set_aside(fit.source), label="Set aside: ")
     for note in fit.notes:
         page.say(note)
 

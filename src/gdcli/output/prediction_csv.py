@@ -6,7 +6,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from gdcli.data.rows import kind
+from gdcli.data.cells import Kind, kind
 from gdcli.data.writing import inert
 
 _CHUNK = 65_536
@@ -21,7 +21,7 @@ def write_csv(result: Any, file: IO[str]) -> None:
     writer = csv.writer(file, lineterminator="\n")
     writer.writerow(map(inert, headings))
     for cells, added in zip(result.table.text_rows(), _rows(result.columns), strict=True):
-        kept = [c if (safe := inert(c)) is c or kind(c) != "text" else safe for c in cells]
+        kept = [c if (safe := inert(c)) is c or kind(c) is not Kind.TEXT else safe for c in cells]
         writer.writerow(kept + added)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from gdcli.data.account import Account
 from gdcli.inference.summary import Summary
 from gdcli.models.loading import Loaded
 from gdcli.models.text import Model as ModelText
@@ -32,6 +33,7 @@ class Fit(Result):
     degrees_of_freedom: int
     rows_used: int
     rows_dropped: int
+    source: Account | None  # what became of the lines of a text file
     covariance_root: dict[str, list[float]]
     undetermined_directions: dict[str, list[float]]
     notes: list[str]
@@ -73,6 +75,7 @@ def fit_of(
         degrees_of_freedom=summary.freedom,
         rows_used=summary.rows,
         rows_dropped=data.dropped,
+        source=data.source,
         covariance_root=dict(zip(names, summary.root.tolist(), strict=True)),
         undetermined_directions=dict(zip(names, summary.undetermined.tolist(), strict=True)),
         notes=[*data.notes, *notes],
