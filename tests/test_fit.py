@@ -166,7 +166,7 @@ def test_badly_conditioned_polynomial():
 
 def test_names():
     data = {"Time (s)": [1, 2, 3], "A": [2, 4, 8], "k": [1, 1, 1]}
-    fit = gdcli.fit(data, "log2(A) = a*{Time (s)} + K")
+    fit = gdcli.fit(data, "log2(A) = a*{Time (s)} + K", x0={"K": 1})
     assert fit.solution == pytest.approx({"a": 1, "K": 0}, abs=1e-14)
     assert gdcli.fit({"X": [1, 2], "Y": [2, 4]}, "y = a*x").columns == {"y": "Y", "x": "X"}
     with pytest.raises(gdcli.InputError, match="tmie meant to be time"):

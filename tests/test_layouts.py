@@ -86,7 +86,10 @@ EXPORTS = {
     ),
     "spectrometer, settings on both sides": (
         f"TITLE,dye\nXUNITS,NANOMETERS\nNPOINTS,6\nXYDATA\n{COMMAS}\n[Comments]\nSample,dye\n"
-        + "".join(f"Setting {name},{len(name)}\n" for name in "a bb ccc d e f g h i".split()),
+        + "".join(
+            f"Setting {name},{len(name)}\n"
+            for name in ["a", "bb", "ccc", "d", "e", "f", "g", "h", "i"]
+        ),
         "x",
         "y",
     ),
@@ -266,7 +269,7 @@ def test_the_account_of_the_lines(cli):
         "encoding": "utf-8",
     }
     report = cli("fit run.csv").text
-    assert "lines 6 to 10, names from line 4 Set aside: lines 1 to 2 (above the table)," in report
+    assert "Lines: 6 to 10, names from line 4 Set aside: lines 1 to 2 (above the table)," in report
 
 
 OTHER = "1,9\n2,7\n3,1\n"

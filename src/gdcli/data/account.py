@@ -37,7 +37,7 @@ def set_aside(spans: list[SetAside], line: int, reason: str, last_used: int) -> 
 
 def lines_used(source: Account) -> str:
     first, last = source["lines"]
-    return f"lines {first} to {last}, {_NAMES[source['names_from']].format(source['names_line'])}"
+    return f"{first} to {last}, {_NAMES[source['names_from']].format(source['names_line'])}"
 
 
 def lines_set_aside(source: Account) -> str:

@@ -2,8 +2,8 @@
 
 import math
 
-from gdcli.output.page import Column, Page
 from gdcli.data.account import lines_set_aside, lines_used
+from gdcli.output.page import Column, Page
 from gdcli.output.tables import brief
 from gdcli.problem.errors import listing
 from gdcli.results.fit import Fit
@@ -24,10 +24,9 @@ def describe_model(page: Page, fit: Fit) -> None:
     fixed = (f"{name} (fixed at {brief(value, 15)})" for name, value in fit.fixed.items())
     page.say(listing([*fit.solution, *fixed], 20), label="Parameters: ")
     dropped = " for an empty or NA cell" if fit.rows_dropped else ""
-    lines = f"; {lines_used(fit.source)}" if fit.source else ""
-    page.say(
-        f"{fit.rows_used:,} used, {fit.rows_dropped:,} dropped{dropped}{lines}", label="Rows: "
-    )
+    page.say(f"{fit.rows_used:,} used, {fit.rows_dropped:,} dropped{dropped}", label="Rows: ")
+    if fit.source:
+        page.say(lines_used(fit.source), label="Lines: ")
     if fit.source and fit.source["set_aside"]:
         page.say(lines_set_aside(fit.source), label="Set aside: ")
     for note in fit.notes:
