@@ -41,7 +41,9 @@ class Request(NamedTuple):
     loss: str | None
 
 
-def fit_data(data: Any, request: Request, reading: Reading, options: Options, progress: Progress | None) -> Fit:
+def fit_data(
+    data: Any, request: Request, reading: Reading, options: Options, progress: Progress | None
+) -> Fit:
     choose("--loss", request.loss or "squared", LOSSES)
     check("--fix", request.fix)
     if not all(isinstance(name, str) for name in (*request.y, *several(request.sigma))):

@@ -50,7 +50,12 @@ def predict(fit: Any, data: Any, **options: Unpack[ReadingOptions]) -> Predictio
         table.notes.append(f"Set aside: {lines_set_aside(table.source)}.")
     message = " ".join([message, *table.notes])
     return Prediction(
-        status="completed", message=message, columns=columns, rows_missing=missing, source=table.source, table=table
+        status="completed",
+        message=message,
+        columns=columns,
+        rows_missing=missing,
+        source=table.source,
+        table=table,
     )
 
 
