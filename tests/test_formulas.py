@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import gdcli
-from gdcli.formula.compiled import read_formula
 from gdcli.formula.primitives import FLOATS
+from gdcli.formula.program import read_formula
 
 
 @pytest.mark.parametrize(

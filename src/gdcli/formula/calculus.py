@@ -4,34 +4,100 @@ One backward sweep gives every partial derivative, so the cost is linear in the 
 however many variables it has and however deep it nests.
 """
 
-from collections.abc import Sequence
+import math
+from collections import defaultdict
+from collections.abc import Container, Mapping, Sequence
+from functools import reduce
+from typing import NamedTuple
 
 from gdcli.formula.graph import Graph
 from gdcli.formula.parser import expand
 from gdcli.formula.rules import rule
 
 
-def sensitivities(graph: Graph, root: int, variables: Sequence[str]) -> dict[int, int]:
+class _Share(NamedTuple):
+    """A derivative that counts only where `guard` holds. Elsewhere it may have no value."""
+
+    slope: int
+    guard: int  # the constant 1 outside every `if`
+
+
+def _sensitivities(graph: Graph, root: int, variables: Container[str]) -> dict[int, _Share]:
     """The derivative of `root` by each node between it and the variables."""
-    varying = graph.depending_on(variables)
-    shares = {root: [graph.number(1)]}
+    nodes = graph.below(root)
+    varying = _varying(graph, nodes, variables)
+    shares = defaultdict(list, {root: [_Share(graph.number(1), graph.number(1))]})
     result = {}
-    for node in reversed(graph.below(root)):
+    for node in reversed(nodes):
         if node not in shares:
             continue
-        result[node] = outer = graph.total(shares.pop(node))
+        result[node] = outer = _joined(graph, shares.pop(node))
         operation, arguments, _ = graph.nodes[node]
         for index, argument in enumerate(arguments):
-            if argument in varying:
-                inner = expand(rule(operation).slopes[index], graph, *arguments)
-                if graph.integers.get(inner) != 0:
-                    shares.setdefault(argument, []).append(graph.apply("mul", outer, inner))
+            if argument not in varying:
+                continue
+            inner = expand(rule(operation).slopes[index], graph, *arguments)
+            if graph.integers.get(inner) == 0:
+                continue
+            guard = outer.guard
+            if operation == "where":
+                taken = arguments[0] if index == 1 else graph.opposite(arguments[0])
+                guard = graph.both(guard, taken)
+            shares[argument].append(_Share(graph.apply("mul", outer.slope, inner), guard))
     return result
 
 
+def _varying(graph: Graph, nodes: list[int], variables: Container[str]) -> set[int]:
+    found: set[int] = set()
+    for node in nodes:
+        operation, arguments, label = graph.nodes[node]
+        if label in variables if operation == "name" else not found.isdisjoint(arguments):
+            found.add(node)
+    return found
+
+
+def _joined(graph: Graph, shares: list[_Share]) -> _Share:
+    guards = dict.fromkeys(share.guard for share in shares)
+    if len(guards) == 1:
+        return _Share(graph.total(share.slope for share in shares), shares[0].guard)
+    slope = graph.total(_guarded(graph, *share) for share in shares)
+    always = graph.number(1)
+    return _Share(slope, always if always in guards else reduce(graph.either, guards))
+
+
+def _guarded(graph: Graph, value: int, guard: int) -> int:
+    return graph.apply("where", guard, value, graph.number(0))
+
+
+def _slopes(graph: Graph, root: int, variables: Container[str]) -> dict[str, int]:
+    """The derivatives that are not plainly 0."""
+    found = _sensitivities(graph, root, variables)
+    names = (node for node in found if graph.nodes[node].operation == "name")
+    slopes = {graph.nodes[node].label: _guarded(graph, *found[node]) for node in names}
+    return {name: slope for name, slope in slopes.items() if name in variables}
+
+
 def gradient(graph: Graph, root: int, variables: Sequence[str]) -> list[int]:
-    found = sensitivities(graph, root, variables)
-    return [found.get(graph.name(name), graph.number(0)) for name in variables]
+    found = _slopes(graph, root, set(variables))
+    return [found.get(name, graph.number(0)) for name in variables]
+
+
+def second_derivatives(
+    graph: Graph, root: int, variables: Sequence[str], most_steps: int
+) -> dict[tuple[int, int], int] | None:
+    """The Hessian's upper triangle, bar plain zeros. None if it takes too many steps."""
+    slopes = gradient(graph, root, variables)
+    for slope in slopes:
+        most_steps -= len(graph.below(slope))
+        if most_steps < 0:
+            return None
+    columns = {name: column for column, name in enumerate(variables)}
+    return {
+        (row, columns[name]): entry
+        for row, slope in enumerate(slopes)
+        for name, entry in _slopes(graph, slope, columns).items()
+        if columns[name] >= row
+    }
 
 
 def hessian_product(
@@ -45,8 +111,10 @@ def hessian_product(
 
 def rounding(graph: Graph, root: int, variables: Sequence[str]) -> int:
     """How far `root` can move when each step is off by a relative error of 1, to first order."""
-    effects = sensitivities(graph, root, variables).items()
-    return graph.total(graph.apply("abs", graph.apply("mul", *effect)) for effect in effects)
+    return graph.total(
+        _guarded(graph, graph.apply("abs", graph.apply("mul", node, slope)), guard)
+        for node, (slope, guard) in _sensitivities(graph, root, set(variables)).items()
+    )
 
 
 def linear_among(graph: Graph, root: int, variables: Sequence[str]) -> list[str]:
@@ -61,14 +129,23 @@ def linear_among(graph: Graph, root: int, variables: Sequence[str]) -> list[str]
 
 
 def _is_linear(graph: Graph, root: int, variables: Sequence[str]) -> bool:
-    varying = graph.depending_on(variables)
+    return degree(graph, root, dict.fromkeys(variables, 1)) <= 1
+
+
+def degree(graph: Graph, root: int, degrees: Mapping[str, float]) -> float:
+    """As a polynomial, given the degree of each name that varies. Infinite if it is none."""
+    found: dict[int, float] = {}
     for node in graph.below(root):
-        operation, arguments, _ = graph.nodes[node]
-        varies = [argument in varying for argument in arguments]
-        if any(varies) and not (
-            operation in ("add", "sub", "neg")
-            or (operation == "mul" and not all(varies))
-            or (operation == "div" and not varies[1])
-        ):
-            return False
-    return True
+        operation, arguments, label = graph.nodes[node]
+        parts = [found[argument] for argument in arguments]
+        if not any(parts):
+            found[node] = degrees.get(label, 0) if operation == "name" else 0
+        elif operation in ("add", "sub", "neg") or (operation == "where" and not parts[0]):
+            found[node] = max(parts)
+        elif operation == "mul" or (operation == "div" and not parts[1]):
+            found[node] = sum(parts)
+        elif operation == "pow" and graph.integers.get(arguments[1], 0) > 0:
+            found[node] = parts[0] * graph.integers[arguments[1]]
+        else:
+            found[node] = math.inf
+    return found[root]

@@ -1,8 +1,7 @@
 """A parsed formula, and the compiled functions that it offers."""
 
 import math
-import re
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 
 lazy import numpy as np
@@ -12,13 +11,15 @@ from gdcli.formula.cache import cached
 from gdcli.formula.function import Function
 from gdcli.formula.graph import Graph, compute
 from gdcli.formula.operations import KINKS
-from gdcli.formula.parser import Parser
-from gdcli.formula.tokens import tokenize
+from gdcli.formula.smoothing import gap, smoothed
 from gdcli.problem.errors import InputError
 from gdcli.problem.space import Array
 lazy from gdcli.formula.written import written_gradient
 
 MAX_VARIABLES = 5_000
+# Second derivatives are written out one by one while that takes no more steps than this many
+# gradients do, or few in all.
+_GRADIENTS_PER_HESSIAN, _FEW_STEPS = 20, 20_000
 
 
 class Formula:
@@ -34,10 +35,8 @@ class Formula:
         self._subject = graph, root, self.variables
         self._nodes = graph.below(root)
         self.length = len(self._nodes)
-        order = {node: index for index, node in enumerate(self._nodes)}
-        steps = (graph.nodes[node] for node in self._nodes)
-        outline = [(kind, [order[a] for a in inputs], label) for kind, inputs, label in steps]
-        self._key = repr((outline, self.variables, self.others))
+        self._key = self._outline()
+        self._check_orders()
 
     @cached_property
     def value(self) -> Function:
@@ -57,6 +56,19 @@ class Formula:
         )
 
     @cached_property
+    def curved_pairs(self) -> list[tuple[int, int]] | None:
+        """The places of `second_derivatives`. None where only `hessian_product` is affordable."""
+
+        def find() -> list[tuple[int, int]] | None:
+            return None if self._curvatures is None else list(self._curvatures)
+
+        return cached(f"pairs {self._key}", find)
+
+    @cached_property
+    def second_derivatives(self) -> Function:
+        return self._compile("second", lambda: list((self._curvatures or {}).values()))
+
+    @cached_property
     def rounding(self) -> Function:
         return self._compile("rounding", lambda: [calculus.rounding(*self._subject)])
 
@@ -68,36 +80,26 @@ class Formula:
     @cached_property
     def kink_gaps(self) -> Function:
         """For each kink, a value that is 0 on it."""
-
-        def gap(node: int) -> int:
-            arguments = self.graph.nodes[node].arguments
-            return self.graph.apply("sub", *arguments) if arguments[1:] else arguments[0]
-
-        return self._compile("kinks", lambda: [gap(node) for node in self.kinks])
+        return self._compile("kinks", lambda: [gap(self.graph, node) for node in self.kinks])
 
     @cached_property
     def smoothed(self) -> Formula:
         """The same with each kink rounded over a width, given after the other inputs."""
-        graph, widths = self.graph, {node: f" w{node}" for node in self.kinks}
-        copies: dict[int, int] = {}
-        for node in self._nodes:
-            operation, arguments, _ = graph.nodes[node]
-            parts = [copies[argument] for argument in arguments]
-            if node not in widths:
-                copies[node] = graph.apply(operation, *parts) if parts else node
-                continue
-            if operation != "max":
-                negated = [graph.apply("neg", part) for part in parts]
-                parts = negated if operation == "min" else parts + negated
-            rounded = graph.apply("smooth_max", *parts, graph.name(widths[node]))
-            copies[node] = graph.apply("neg", rounded) if operation == "min" else rounded
-        return Formula(graph, copies[self.root], self.variables, [*self.others, *widths.values()])
+        widths = {node: f" w{index}" for index, node in enumerate(self.kinks)}
+        root = smoothed(self.graph, self.root, widths)
+        return Formula(self.graph, root, self.variables, [*self.others, *widths.values()])
 
     def written_gradient(self) -> dict[str, str | None]:
         def write() -> list[str | None]:
             return written_gradient(self.graph, self.root, self.variables)
 
-        return dict(zip(self.variables, cached(f"written {self._key}", write), strict=True))
+        return dict(
+            zip(
+                self.variables,
+                cached(f"written {self._key} {self.variables} {self.others}", write),
+                strict=True,
+            )
+        )
 
     def undefined_step(self, values: Mapping[str, float]) -> str | None:
         """The first step that has no real value at a point, such as "log(-3)"."""
@@ -107,7 +109,12 @@ class Formula:
             inputs = [known[argument] for argument in arguments]
             if node not in known:
                 known[node] = compute(operation, inputs) if inputs else values[label]
+        for node in self._steps_taken(known):
+            operation, arguments, _ = self.graph.nodes[node]
+            inputs = [known[argument] for argument in arguments]
             if math.isinf(known[node]):
+                return None
+            if math.isnan(known[node]) and not arguments:
                 return None
             if math.isnan(known[node]):
                 shapes = {"div": "{}/{}", "pow": "({})^{}"}
@@ -127,31 +134,40 @@ class Formula:
     def negated(self) -> Formula:
         return Formula(self.graph, self.graph.apply("neg", self.root), self.variables, self.others)
 
+    @cached_property
+    def _curvatures(self) -> dict[tuple[int, int], int] | None:
+        most_steps = _FEW_STEPS + _GRADIENTS_PER_HESSIAN * self.length
+        return calculus.second_derivatives(*self._subject, most_steps)
+
+    def _steps_taken(self, values: Mapping[int, float]) -> list[int]:
+        """The nodes outside the branches that are not taken."""
+        taken = {self.root}
+        for node in reversed(self._nodes):
+            operation, arguments, _ = self.graph.nodes[node]
+            if operation == "where":
+                arguments = arguments[0], arguments[1 if values[arguments[0]] else 2]
+            if node in taken:
+                taken.update(arguments)
+        return sorted(taken)
+
+    def _outline(self) -> str:
+        """The same for formulas that differ only in their names, so that they share their code."""
+        order = {node: index for index, node in enumerate(self._nodes)}
+        inputs = {name: index for index, name in enumerate([*self.variables, *self.others])}
+        steps = [
+            (operation, inputs[label] if operation == "name" else label, *map(order.get, arguments))
+            for operation, arguments, label in (self.graph.nodes[node] for node in self._nodes)
+        ]
+        return repr((steps, len(self.variables), len(self.others)))
+
+    def _check_orders(self) -> None:
+        calls = (self.graph.nodes[node] for node in self._nodes)
+        orders = [arguments[0] for operation, arguments, _ in calls if operation == "besselj"]
+        if orders and not self.graph.depending_on(self.variables).isdisjoint(orders):
+            raise InputError("The order n of besselj(n, x) cannot be an unknown. Give it a value.")
+
     def _compile(
         self, kind: str, outputs: Callable[[], list[int]], extra: Sequence[str] = ()
     ) -> Function:
         inputs = [*self.variables, *self.others, *extra]
         return Function(f"{kind} {self._key}", self.graph, inputs, outputs)
-
-
-def read_formula(text: str, named: Collection[str] = ()) -> Formula:
-    """Parse a function of all its names. `named` are the variables that options mention."""
-    tokens = tokenize(text)
-    kinds = [token.kind for token in tokens]
-    if "=" in kinds:
-        split = kinds.index("=")
-        is_label = re.fullmatch(r"name(\(name(,name)*\))?", "".join(kinds[:split]))
-        if is_label and all(token.text != tokens[0].text for token in tokens[split:]):
-            named = {*named, *(token.text for token in tokens[1:split])}
-            tokens = tokens[split + 1 :]
-    graph, root = Parser(text, tokens, named).parse()
-    variables = sorted(graph.names(root), key=_natural_order)
-    if not variables:
-        raise InputError("The formula has no variable: it is a constant.")
-    return Formula(graph, root, variables)
-
-
-def _natural_order(name: str) -> list[tuple[int, str]]:
-    """Puts x2 before x10."""
-    parts = (part.lstrip("0") if part.isdigit() else part for part in re.split(r"(\d+)", name))
-    return [(len(part) if part.isdigit() else 0, part) for part in parts]

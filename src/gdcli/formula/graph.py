@@ -4,21 +4,31 @@ Flat, so that no depth of nesting meets a recursion limit. Never rearranged, so 
 keeps the domain and the rounding that it was typed with.
 """
 
-import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from gdcli.formula.operations import OPERATIONS
 from gdcli.formula.primitives import on_floats
+from gdcli.formula.special import forgiving
+from gdcli.formula.tokens import Place
+
+REDUCTIONS: dict[str, str] = {"sum": "add", "prod": "mul"}
 
 _EXACT_INTEGER = re.compile(r"-?\d{1,15}(\.0*)?")
 _LARGEST_EXACT = 2**53
 
 
 class Node(NamedTuple):
-    operation: str  # "number", "name", or a key of OPERATIONS
+    """A key of OPERATIONS, a leaf ("number", "name" or "index"), or a piece of a family.
+
+    An "element" has the family's name as its label, and its indices as arguments. A "sum" or
+    "prod" has the arguments term, index, first and last.
+    """
+
+    operation: str
     arguments: tuple[int, ...] = ()
-    label: str = ""  # a leaf's text
+    label: str = ""
 
 
 class Graph:
@@ -28,6 +38,7 @@ class Graph:
         self.nodes: list[Node] = []
         self.constants: dict[int, float] = {}  # NaN or inf where a constant is out of range
         self.integers: dict[int, int] = {}  # the constants that are whole with no rounding
+        self.places: dict[int, Place] = {}  # of names, indices and elements
         self._positions: dict[Node, int] = {}
 
     def number(self, value: float, label: str = "") -> int:
@@ -40,7 +51,15 @@ class Graph:
     def name(self, name: str) -> int:
         return self._insert(Node("name", (), name))
 
+    def placed(self, node: Node, place: Place | None) -> int:
+        position = self._insert(node)
+        if place:
+            self.places.setdefault(position, place)
+        return position
+
     def apply(self, operation: str, *arguments: int) -> int:
+        if operation == "where" and self.constants.get(arguments[0]) in (0, 1):
+            return arguments[1 if self.constants[arguments[0]] else 2]
         if operation in ("mul", "div") and self.integers.get(arguments[1]) == 1:
             return arguments[0]
         if operation == "mul" and self.integers.get(arguments[0]) == 1:
@@ -61,11 +80,21 @@ class Graph:
             result = term if result is None else self.apply("add", result, term)
         return self.number(0) if result is None else result
 
-    def below(self, *roots: int) -> list[int]:
-        """The nodes that the roots are computed from, themselves included, in order."""
+    def both(self, first: int, second: int) -> int:
+        return self.apply("where", first, second, self.number(0))
+
+    def either(self, first: int, second: int) -> int:
+        return self.apply("where", first, self.number(1), second)
+
+    def opposite(self, condition: int) -> int:
+        return self.apply("where", condition, self.number(0), self.number(1))
+
+    def below(self, *roots: int, leaves: Container[int] = ()) -> list[int]:
+        """The nodes that the roots are computed from, down to `leaves`, all included, in order."""
         found, pending = set(roots), list(roots)
         while pending:
-            for argument in self.nodes[pending.pop()].arguments:
+            node = pending.pop()
+            for argument in () if node in leaves else self.nodes[node].arguments:
                 if argument not in found:
                     found.add(argument)
                     pending.append(argument)
@@ -105,14 +134,20 @@ class Graph:
         """Copy an expression from another graph, with nodes of this one in place of `names`."""
         copies: dict[int, int] = {}
         for position in source.below(root):
-            operation, arguments, label = source.nodes[position]
-            if operation == "number":
-                copies[position] = self.number(source.constants[position], label)
-            elif operation == "name":
-                copies[position] = names[label] if label in names else self.name(label)
-            else:
-                copies[position] = self.apply(operation, *(copies[a] for a in arguments))
+            operation, _, label = source.nodes[position]
+            is_replaced = operation == "name" and label in names
+            copies[position] = names[label] if is_replaced else self.copy(source, position, copies)
         return copies[root]
+
+    def copy(self, source: Graph, position: int, copies: Mapping[int, int]) -> int:
+        """Copy one node, given the copies of its arguments."""
+        operation, arguments, label = source.nodes[position]
+        arguments = tuple(copies[argument] for argument in arguments)
+        if operation == "number":
+            return self.number(source.constants[position], label)
+        if operation in OPERATIONS:
+            return self.apply(operation, *arguments)
+        return self.placed(Node(operation, arguments, label), source.places.get(position))
 
     def _fold(self, node: int) -> None:
         operation, arguments, _ = self.nodes[node]
@@ -130,9 +165,4 @@ class Graph:
 
 def compute(operation: str, values: Sequence[float]) -> float:
     """One operation on floats: inf if it overflows, NaN if it is undefined."""
-    try:
-        return on_floats(operation)(*values)
-    except OverflowError:
-        return math.inf
-    except ValueError, ZeroDivisionError:
-        return math.nan
+    return forgiving(on_floats(operation), *values)

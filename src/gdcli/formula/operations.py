@@ -99,16 +99,42 @@ FUNCTIONS = {
     ),
 }
 
-# These arise from deriving and smoothing. Users cannot type them.
+# People also give these names to variables, so they are functions only where they are not those.
+UNRESERVED = {
+    "gamma": Operation(lambda a: sympy.gamma(a)),
+    "lgamma": Operation(lambda a: _call("lgamma", a), lambda a: [sympy.loggamma(a).diff(a)]),
+    "besselj": Operation(
+        lambda a, b: sympy.besselj(a, b), lambda a, b: [0, sympy.besselj(a, b).diff(b)]
+    ),
+    "normcdf": Operation(
+        lambda a: _call("erfc", -a / sympy.sqrt(2)) / 2,
+        lambda a: [sympy.exp(-(a**2) / 2) / sympy.sqrt(2 * sympy.pi)],
+    ),
+}
+
+# A condition is 1 where it holds, 0 where it does not, and NaN where a side has no value.
+COMPARISONS = {
+    "less": Operation(lambda a, b: _call("less", a, b), lambda a, b: [0, 0]),
+    "less_equal": Operation(lambda a, b: _call("less_equal", a, b), lambda a, b: [0, 0]),
+    "equal": Operation(lambda a, b: _call("equal", a, b), lambda a, b: [0, 0]),
+}
+
+# These arise from reading, deriving and smoothing. Users cannot type them.
 _INTERNAL = {
+    # The chain rule applies each of these slopes only where its branch is taken.
+    "where": Operation(lambda a, b, c: _call("where", a, b, c), lambda a, b, c: [0, 1, 1]),
+    "is_finite": Operation(lambda a: _call("is_finite", a), lambda a: [0]),
+    "polygamma": Operation(
+        lambda a, b: sympy.polygamma(a, b), lambda a, b: [0, sympy.polygamma(a, b).diff(b)]
+    ),
     "sign": Operation(lambda a: _call("sign", a), lambda a: [0]),
     "smooth_max": Operation(
         _smooth_max, lambda a, b, c: [*_shares(_call("div", a - b, cfunctions.hypot(a - b, c))), 0]
     ),
 }
 
-OPERATIONS = OPERATORS | FUNCTIONS | _INTERNAL
-KINKS = ("abs", "min", "max")
+OPERATIONS = OPERATORS | FUNCTIONS | UNRESERVED | COMPARISONS | _INTERNAL
+KINKS = ("abs", "min", "max", *COMPARISONS)
 ALIASES = {
     "ln": "log",
     "fabs": "abs",

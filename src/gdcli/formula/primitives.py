@@ -11,11 +11,11 @@ from types import CodeType
 from typing import cast
 
 lazy import numpy as np
-lazy from scipy import special
 
+from gdcli.formula import special
 from gdcli.formula.operations import OPERATIONS
 from gdcli.formula.rules import rule
-from gdcli.problem.space import Array
+from gdcli.problem.space import Array, Flags
 
 type Primitives[N] = Mapping[str, Callable[..., N]]
 
@@ -25,15 +25,20 @@ _STANDARD = (
     *("sin", "cos", "tan", "asin", "acos", "atan", "atan2"),
     *("sinh", "cosh", "tanh", "asinh", "acosh", "atanh"),
 )
-# On fewer numbers than this, a whole run of calls to `math` costs less than importing SciPy.
-_WORTH_SCIPY = 50_000
 
 FLOATS: Primitives[float] = {
-    **{name: getattr(math, name) for name in (*_STANDARD, "erf", "erfc")},
+    **{name: getattr(math, name) for name in (*_STANDARD, "erf", "erfc", "gamma", "lgamma")},
+    "polygamma": special.polygamma,
+    "besselj": special.besselj,
     "abs": abs,
     "min": min,
     "max": max,
     "sign": lambda a: float((a > 0) - (a < 0)),
+    "less": lambda a, b: 1.0 if a < b else 0.0 if a >= b else math.nan,
+    "less_equal": lambda a, b: 1.0 if a <= b else 0.0 if a > b else math.nan,
+    "equal": lambda a, b: 1.0 if a == b else 0.0 if a < b or a > b else math.nan,
+    "where": lambda a, b, c: b if a == 1 else c if a == 0 else math.nan,
+    "is_finite": lambda a: float(math.isfinite(a)),
 }
 
 
@@ -44,20 +49,19 @@ def arrays() -> Primitives[Array]:
         **{name: getattr(np, name) for name in (*_STANDARD, "abs", "sign")},
         "min": np.minimum,
         "max": np.maximum,
-        "erf": _special(math.erf, lambda a: special.erf(a)),
-        "erfc": _special(math.erfc, lambda a: special.erfc(a)),
+        **{name: special.on_arrays(name, FLOATS[name]) for name in special.NAMES},
+        "less": lambda a, b: _either(a < b, 1.0, a >= b, 0.0),
+        "less_equal": lambda a, b: _either(a <= b, 1.0, a > b, 0.0),
+        "equal": lambda a, b: _either(a == b, 1.0, (a < b) | (a > b), 0.0),
+        "where": lambda a, b, c: _either(a == 1, b, a == 0, c),
+        "is_finite": lambda a: np.isfinite(a).astype(float),
     }
 
 
-def _special(
-    on_float: Callable[[float], float], on_array: Callable[[Array], Array]
-) -> Callable[[Array], Array]:
-    def function(a: Array) -> Array:
-        if np.size(a) >= _WORTH_SCIPY:
-            return on_array(a)
-        return np.fromiter(map(on_float, np.ravel(a).tolist()), float).reshape(np.shape(a))
-
-    return function
+def _either(
+    is_first: Flags, first: Array | float, is_second: Flags, second: Array | float
+) -> Array:
+    return np.where(is_first, first, np.where(is_second, second, np.nan))
 
 
 def implementation[N](operation: str, primitives: Primitives[N]) -> Callable[..., N]:

@@ -13,19 +13,20 @@ _SHOWN_BEFORE, _SHOWN_AFTER = 40, 30  # characters around a fault, which fit on 
 _RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 _LOWER = str.maketrans(_RAISED + "⁻", "0123456789-")
 _SIGNS = {"**": "^", "−": "-", "–": "-", "×": "*", "·": "*", "⋅": "*", "∗": "*", "÷": "/"}
+_SIGNS |= {"≤": "<=", "⩽": "<=", "≥": ">=", "⩾": ">=", "≠": "!=", "==": "=", "...": "..", "…": ".."}
 _SYMBOLS = {"π": "pi", "√": "sqrt"}
 _HINTS = {
     "|": "Write abs(x) for |x|.",
-    "[": "Group with round brackets, and name a column in braces, as in {Time (s)}.",
+    "&": "Join conditions with the word and.",
     "{": "A name in braces needs its closing }.",
 }
 _TOKEN = re.compile(
     rf"""(?P<space>[\s\ufeff]+)
-       | (?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+−]?[0-9]+)?)
+       | (?P<number>(?:[0-9]+(?:\.(?!\.)[0-9]*)?|\.[0-9]+)(?:[eE][-+−]?[0-9]+)?)
        | (?P<raised>⁻?[{_RAISED}]+)
        | (?:(?:np|numpy|math)\.)?(?P<name>[π√]|[^\W\d{_RAISED}](?:[^\Wπ{_RAISED}]|[\u0300-\u036f])*)
        | \{{(?P<braced>(?:[^}}]|\}}\}})+)\}}
-       | (?P<sign>\*\*|[-+*/^(),=−–×·⋅∗÷])""",
+       | (?P<sign>\*\*|[<>=!]=|\.{{2,3}}|[-+*/^(),=<>\[\]−–×·⋅∗÷≤⩽≥⩾≠…])""",
     re.VERBOSE,
 )
 
@@ -35,6 +36,16 @@ class Token(NamedTuple):
     text: str
     start: int
     end: int
+
+
+class Place(NamedTuple):
+    """Where something was typed, for a fault that shows only later."""
+
+    text: str
+    position: int
+
+    def refusal(self, message: str) -> InputError:
+        return refusal(self.text, self.position, message)
 
 
 def tokenize(text: str) -> list[Token]:

@@ -1,5 +1,6 @@
 """A gradient written out for people, by SymPy."""
 
+import re
 from collections.abc import Sequence
 from functools import cache
 
@@ -16,6 +17,7 @@ from gdcli.formula.tokens import braced
 _MAX_DEPTH, _MAX_SIZE = 24, 400
 # Past these SymPy would work out integers of very many digits.
 _MAX_INTEGER, _MAX_EXPONENT = 1e9, 12
+_SIGNS = {"less": "<", "less_equal": "<=", "equal": "=="}
 _DIGITS = 30  # more than a double has, so that 2*0.2*0.2 is written 0.08
 
 
@@ -54,6 +56,8 @@ def _expression(graph: Graph, root: int) -> sympy.Expr:
             built[node] = _number(graph.constants[node], label)
         elif operation == "pow":
             built[node] = _power(*values)
+        elif operation == "where":
+            built[node] = _Where(*values)
         else:
             function = (
                 OPERATIONS[operation].value if operation in OPERATORS else _function(operation)
@@ -96,12 +100,39 @@ def _function(name: str) -> sympy.Expr:
     return type(name, (sympy.Function,), {"fdiff": fdiff, "is_number": False})
 
 
+class _Where(sympy.Function):  # type: ignore[misc, unused-ignore]
+    is_number = False
+
+    def _eval_derivative(self, symbol: sympy.Expr) -> sympy.Expr:
+        condition, *branches = self.args
+        first, second = (branch.diff(symbol) for branch in branches)
+        return first if first == second else _Where(condition, first, second)
+
+
 class _Printer(StrPrinter):  # type: ignore[misc, unused-ignore]
+    def _print__Where(self, choice: sympy.Expr) -> str:
+        condition, *branches = choice.args
+        return f"if({self._condition(condition)}, {self.stringify(branches, ', ')})"
+
+    def _condition(self, condition: sympy.Expr, within: bool = False) -> str:
+        """Undoes `Graph.both`, `either` and `opposite`."""
+        if condition.is_Number:
+            return "0 < 1" if condition else "1 < 0"
+        if not isinstance(condition, _Where):
+            return str(self.stringify(condition.args, f" {_SIGNS[condition.func.__name__]} "))
+        first, if_so, if_not = condition.args
+        if (if_so, if_not) == (0, 1) and first.func.__name__ == "equal":
+            return str(self.stringify(first.args, " != "))
+        word, second = ("and", if_so) if if_not == 0 else ("or", if_not)
+        text = f"{self._condition(first, True)} {word} {self._condition(second, True)}"
+        return f"({text})" if within else text
+
     def _print_Float(self, number: sympy.Expr) -> str:
         return repr(float(number)).removesuffix(".0")
 
     def _print_Symbol(self, symbol: sympy.Expr) -> str:
-        return str(symbol.name) if symbol.name.isidentifier() else braced(symbol.name)
+        is_plain = re.sub(r"\[[-\d,]+\]$", "", symbol.name).isidentifier()
+        return str(symbol.name) if is_plain else braced(symbol.name)
 
     def _print_Exp1(self, _: sympy.Expr) -> str:
         return "exp(1)"

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from gdcli.data.table import Table, folded
 from gdcli.formula.compiled import Formula
 from gdcli.formula.operations import RESERVED
-from gdcli.formula.parser import Parser
+from gdcli.formula.statements import read_expression, read_scope
 from gdcli.formula.tokens import Token, braced, tokenize
 from gdcli.problem.errors import InputError, listing, nearest, quoted
 
@@ -36,9 +36,9 @@ def read_model(
     """`named` are the parameters that options mention."""
     known = {*table.names, *named, *fixed}
     left, right = sides(text)
-    graph, root = Parser(text, right, known).parse()
+    graph, root = read_expression(text, right, read_scope((), known))
     names = graph.names(root)
-    target_graph, target_root = Parser(text, left, known).parse()
+    target_graph, target_root = read_expression(text, left, read_scope((), known))
     columns = {name: find_column(name, table) for name in target_graph.names(target_root)}
     if not columns:
         raise InputError("The left side of the model must name the column to predict.")

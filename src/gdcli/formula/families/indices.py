@@ -1,0 +1,73 @@
+"""What an index and a range may be, and how the members of a family are named."""
+
+import re
+from collections.abc import Container, Iterable, Mapping
+
+from gdcli.formula.graph import REDUCTIONS, Graph
+from gdcli.formula.statements import worked_out
+from gdcli.problem.errors import InputError
+
+MAX_TERMS = 5_000_000
+MAX_INDEX = 10**9
+
+
+def member(family: str, indices: Iterable[int]) -> str:
+    return f"{family}[{','.join(map(str, indices))}]"
+
+
+def respelled(name: str, fixed: Mapping[str, float]) -> str:
+    """A name in an option as results spell it: "u[n, 1]" may be "u[9,1]"."""
+    found = re.fullmatch(r"(\w+) *\[(.+)\]", name)
+    return f"{found[1]}[{worked_out(found[2], fixed)}]" if found else name
+
+
+def natural_order(name: str) -> list[str | int]:
+    """Puts x2 before x10, and x[-1] before x[0]."""
+    parts = re.split(r"((?:(?<=[\[,])-)?\d{1,99})", name)
+    return [int(part) if position % 2 else part for position, part in enumerate(parts)]
+
+
+def check_known(graph: Graph, root: int, known: Container[str] = ()) -> None:
+    """An index, or the end of a range, is made of numbers, indices and fixed values."""
+    for node in reversed(graph.below(root)):
+        operation, _, label = graph.nodes[node]
+        if operation == "name" and label not in known:
+            raise graph.places[node].refusal(
+                f"{label} has no value here. An index needs a range, such as {label}=1..10,"
+                f" or a value, such as --fix {label}=10."
+            )
+        if operation in ("element", *REDUCTIONS):
+            raise graph.places[node].refusal("An index cannot depend on a variable or a sum.")
+
+
+def check_shapes(graphs: Iterable[Graph]) -> None:
+    """A name has the same number of indices wherever it stands."""
+    counts: dict[str, int] = {}
+    for graph in graphs:
+        for node, place in graph.places.items():
+            operation, indices, name = graph.nodes[node]
+            is_variable = operation in ("name", "element")
+            if is_variable and counts.setdefault(name, len(indices)) != len(indices):
+                here, before = (_indices(count) for count in (len(indices), counts[name]))
+                raise place.refusal(f"{name} has {here} here, but {before} elsewhere.")
+
+
+def _indices(count: int) -> str:
+    return {0: "no index", 1: "one index"}.get(count, f"{count} indices")
+
+
+def not_whole(graph: Graph, node: int, value: float) -> InputError:
+    """`node` is an element, or the index of a range."""
+    subject = "An index" if graph.nodes[node].operation == "element" else "The end of a range"
+    if abs(value) > MAX_INDEX:
+        fault = f"{subject} is {value:.10g} here, past the limit of {MAX_INDEX:,}."
+        return graph.places[node].refusal(fault)
+    return graph.places[node].refusal(f"{subject} must be a whole number, and here is {value!r}.")
+
+
+def empty(graph: Graph, index: int, first: int, last: int) -> InputError:
+    return graph.places[index].refusal(f"This range is empty: it runs from {first} to {last}.")
+
+
+def too_long(graph: Graph, index: int, most: int) -> InputError:
+    return graph.places[index].refusal(f"This range takes the terms past the limit of {most:,}.")

@@ -1,0 +1,77 @@
+"""Typed constraints as rows c(x) = 0 or c(x) ≤ 0. It follows the protocol `Constraints`."""
+
+import copy
+from collections.abc import Sequence
+from itertools import groupby
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from gdcli.formula.families.grid import Grid
+from gdcli.formula.families.layout import lay_out
+from gdcli.formula.families.terms import Terms
+from gdcli.formula.families.variables import Variables
+from gdcli.formula.statements import Constraint, Link
+from gdcli.problem.constraints import Statement
+from gdcli.problem.space import Array
+from gdcli.problem.sparse import Entries
+
+
+class Run(NamedTuple):
+    """The rows of one link of a chain: one for each value of the indices."""
+
+    constraint: Constraint
+    link: Link
+    grid: Grid
+    terms: Terms
+
+
+class Rows:
+    def __init__(self, runs: Sequence[Run], variables: Variables) -> None:
+        self._runs = runs
+        self._system = lay_out([run.terms for run in runs], variables)
+        sizes = [run.grid.size for run in runs]
+        self._starts = np.cumsum([0, *sizes])
+        relations = np.repeat([run.link.relation for run in runs], sizes)
+        self.is_equality = relations == "="
+        self.signs = np.where(relations == ">=", -1.0, 1.0)
+        degrees = self._system.degrees[self._system.outputs]
+        self.is_linear, self.is_quadratic = degrees <= 1, degrees <= 2
+        for run, start in zip(runs, self._starts, strict=False):
+            if not degrees[start : start + run.grid.size].any():
+                raise run.link.place.refusal("This constraint has no variable.")
+        self.statements: list[Statement] = []
+        for source, links in groupby(runs, lambda run: run.constraint.source):
+            first = self.statements[-1].rows.stop if self.statements else 0
+            rows = range(first, first + sum(run.grid.size for run in links))
+            self.statements.append(Statement(source.text.strip(), rows))
+
+    @property
+    def has_kinks(self) -> bool:
+        return self._system.has_kinks
+
+    def label(self, row: int) -> str:
+        position = int(np.searchsorted(self._starts, row, "right")) - 1
+        constraint, link, grid, _ = self._runs[position]
+        columns = (grid.columns[one.variable] for one in constraint.ranges)
+        return constraint.spelled(link, [int(c[row - self._starts[position]]) for c in columns])
+
+    def values(self, x: Array) -> Array:
+        return self._system.values(x)
+
+    def jacobian(self, x: Array) -> Entries:
+        return self._system.jacobian(x)
+
+    def hessian(self, x: Array, multipliers: Array) -> Entries:
+        return self._system.hessian(x, multipliers)
+
+    def rounding(self, x: Array) -> Array:
+        return self._system.rounding(x)
+
+    def undefined_step(self, x: Array) -> str | None:
+        return self._system.undefined_step(x)
+
+    def smoothed(self, x: Array, size: Array, width: float) -> Self:
+        smooth = copy.copy(self)
+        smooth._system = self._system.smoothed(x, size, width)
+        return smooth

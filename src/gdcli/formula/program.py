@@ -1,0 +1,127 @@
+"""An objective and its constraints, read together, since they share their variables."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from gdcli.formula.compiled import MAX_VARIABLES, Formula
+from gdcli.formula.families.indices import MAX_TERMS, check_shapes, natural_order, respelled
+from gdcli.formula.families.unrolling import unrolled
+from gdcli.formula.graph import REDUCTIONS
+from gdcli.formula.statements import (
+    Constraint,
+    Expression,
+    read_constraint,
+    read_objective,
+    read_scope,
+)
+from gdcli.formula.tokens import tokenize
+from gdcli.problem.errors import InputError, quoted
+lazy from gdcli.formula.families.layout import lay_out
+lazy from gdcli.formula.families.rows import Rows, Run
+lazy from gdcli.formula.families.system import System
+lazy from gdcli.formula.families.terms import Cutter
+lazy from gdcli.formula.families.variables import find_variables
+
+
+@dataclass(frozen=True)
+class Program:
+    names: list[str]
+    objective: Formula | System  # a system if it has sums
+    constraints: Rows | None
+
+
+def read_program(
+    text: str,
+    subject_to: Sequence[str] = (),
+    let: Sequence[str] = (),
+    fix: Mapping[str, float] | None = None,
+    named: Collection[str] = (),
+    maximize: bool = False,
+) -> Program:
+    """`named` are the variables that options mention."""
+    fixed = _respelled(fix or {})
+    scope = read_scope(let, named, fixed, [text, *subject_to])
+    graph, root = read_objective(text, scope)
+    objective = Expression(graph, graph.apply("neg", root) if maximize else root)
+    constraints = [read_constraint(one, scope) for one in subject_to]
+    check_shapes([graph, *(one.source.graph for one in constraints)])
+    has_sums = any(graph.nodes[node].operation in REDUCTIONS for node in graph.below(root))
+    if not has_sums and not constraints:
+        formula = _flat(objective, fixed, [text, *let])
+        return Program(formula.variables, formula, None)
+    cutter = Cutter(graph)
+    top = cutter.terms(objective.root, cutter.grid())
+    runs = _runs(constraints, cutter.room)
+    variables = find_variables([top, *(run.terms for run in runs)], fixed)
+    _check_used(fixed, variables.fixed, [text, *let, *subject_to])
+    rows = Rows(runs, variables) if runs else None
+    if not variables.names:
+        raise _constant()
+    if has_sums or len(variables.names) > MAX_VARIABLES:
+        return Program(variables.names, lay_out([top], variables), rows)
+    return Program(variables.names, Formula(*unrolled(objective, fixed), variables.names), rows)
+
+
+def read_formula(
+    text: str,
+    named: Collection[str] = (),
+    let: Sequence[str] = (),
+    fix: Mapping[str, float] | None = None,
+) -> Formula:
+    """A function of all its names, with any sums written out."""
+    fixed = _respelled(fix or {})
+    expression = read_objective(text, read_scope(let, named, fixed, [text]))
+    check_shapes([expression.graph])
+    return _flat(expression, fixed, [text, *let])
+
+
+def read_constraints(
+    subject_to: Sequence[str],
+    names: Sequence[str],
+    let: Sequence[str] = (),
+    fix: Mapping[str, float] | None = None,
+) -> Rows:
+    """Constraints on variables that are known already, as the parameters of a fit are."""
+    fixed = _respelled(fix or {})
+    scope = read_scope(let, names, fixed, subject_to)
+    constraints = [read_constraint(one, scope) for one in subject_to]
+    check_shapes(one.source.graph for one in constraints)
+    runs = _runs(constraints, MAX_TERMS)
+    return Rows(runs, find_variables([run.terms for run in runs], fixed, names))
+
+
+def _runs(constraints: Iterable[Constraint], room: int) -> list[Run]:
+    runs = []
+    for constraint in constraints:
+        cutter = Cutter(constraint.source.graph, room)
+        grid = cutter.grid(constraint.ranges)
+        runs += [
+            Run(constraint, link, grid, cutter.terms(link.root, grid)) for link in constraint.links
+        ]
+        room = cutter.room
+    return runs
+
+
+def _flat(expression: Expression, fixed: Mapping[str, float], texts: Iterable[str]) -> Formula:
+    if fixed:
+        graph, root = unrolled(expression)
+        _check_used(fixed, graph.names(root), texts)
+    graph, root = unrolled(expression, fixed)
+    if not (variables := sorted(graph.names(root), key=natural_order)):
+        raise _constant()
+    return Formula(graph, root, variables)
+
+
+def _respelled(fix: Mapping[str, float]) -> dict[str, float]:
+    return {respelled(name, fix): value for name, value in fix.items()}
+
+
+def _check_used(fixed: Iterable[str], members: Iterable[str], texts: Iterable[str]) -> None:
+    if fixed:
+        known = {token.text for text in texts for token in tokenize(text)}.union(members)
+        if unused := next((name for name in fixed if name not in known), None):
+            raise InputError(f"--fix names {quoted(unused)}, which the problem does not use.")
+
+
+def _constant() -> InputError:
+    return InputError("The formula has no variable: it is a constant.")

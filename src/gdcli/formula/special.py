@@ -1,0 +1,63 @@
+"""Special functions. Only large jobs use SciPy, whose import takes longer than a small one."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+
+lazy import mpmath
+lazy import numpy as np
+lazy import scipy.special
+
+from gdcli.problem.space import Array
+
+# Each name's counterpart in SciPy, and on how many numbers at once it repays the import.
+_IN_SCIPY = {
+    "erf": ("erf", 50_000),
+    "erfc": ("erfc", 50_000),
+    "gamma": ("gamma", 50_000),
+    "lgamma": ("gammaln", 50_000),
+    "polygamma": ("polygamma", 8),  # on floats these two take mpmath, a thousand times slower
+    "besselj": ("jv", 8),
+}
+NAMES = tuple(_IN_SCIPY)
+
+_MAX_ORDER = 1_000  # the work grows with the order, as it does with polygamma's distance below 0
+
+
+def polygamma(order: float, x: float) -> float:
+    if not -_MAX_ORDER < x < math.inf or (x <= 0 and float(x).is_integer()):
+        return math.nan
+    return float(mpmath.psi(int(order), x))
+
+
+def besselj(order: float, x: float) -> float:
+    is_real = x >= 0 or float(order).is_integer()
+    if not (abs(order) <= _MAX_ORDER and math.isfinite(x) and is_real):
+        return math.nan
+    return float(mpmath.besselj(order, x))
+
+
+def on_arrays(name: str, on_floats: Callable[..., float]) -> Callable[..., Array]:
+    counterpart, worth_importing = _IN_SCIPY[name]
+
+    def function(*arguments: Array) -> Array:
+        arrays = np.broadcast_arrays(*arguments)
+        if arrays[0].size < worth_importing:
+            numbers = (array.ravel().tolist() for array in arrays)
+            values = map(partial(forgiving, on_floats), *numbers, strict=True)
+            return np.fromiter(values, float).reshape(arrays[0].shape)
+        if name == "polygamma":
+            arguments = arrays[0], np.where(arrays[1] > -_MAX_ORDER, arrays[1], np.nan)
+        return np.asarray(getattr(scipy.special, counterpart)(*arguments))
+
+    return function
+
+
+def forgiving(function: Callable[..., float], *values: float) -> float:
+    """The function's value: inf if it overflows, NaN if it is undefined."""
+    try:
+        return function(*values)
+    except OverflowError:
+        return math.inf
+    except ValueError, ZeroDivisionError:
+        return math.nan

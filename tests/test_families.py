@@ -1,0 +1,155 @@
+"""Sums, indices and constraints: their values and derivatives, against precise differences."""
+
+import math
+
+import mpmath
+import numpy as np
+import pytest
+from mpmath import exp, fprod, sin, sqrt
+
+from gdcli import InputError
+from gdcli.formula.program import read_constraints, read_formula, read_program
+
+
+def upto(first, last):
+    return range(first, last + 1)
+
+
+# Each is typed for gdcli, and written again in Python. x[i] is v[f"x[{i}]"].
+CASES = {
+    "sum((x[i]-sin(i))^2*x[i+1], i=1..4)": lambda x, a: sum(
+        (x(i) - sin(i)) ** 2 * x(i + 1) for i in upto(1, 4)
+    ),
+    "sqrt(sum(x[i]^2, i=-2..2))*a": lambda x, a: sqrt(sum(x(i) ** 2 for i in upto(-2, 2))) * a,
+    "sum((x[i]-sum(x[j], j=1..5)/5)^4, i=1..5)": lambda x, a: sum(
+        (x(i) - sum(x(j) for j in upto(1, 5)) / 5) ** 4 for i in upto(1, 5)
+    ),
+    "sum(sum(1/(1+(x[i]-x[j])^2), j=i+1..4), i=1..4)": lambda x, a: sum(
+        1 / (1 + (x(i) - x(j)) ** 2) for i in upto(1, 4) for j in upto(i + 1, 4)
+    ),
+    "sum(x[i]*x[j]*a, i=1..3, j=1..i)": lambda x, a: sum(
+        x(i) * x(j) * a for i in upto(1, 3) for j in upto(1, i)
+    ),
+    "sum(exp(sum(x[i,j]*a, j=1..2)), i=1..3)": lambda x, a: sum(
+        exp(sum(x(i, j) * a for j in upto(1, 2))) for i in upto(1, 3)
+    ),
+    "prod(x[i]+i, i=1..7)": lambda x, a: fprod(x(i) + i for i in upto(1, 7)),
+    "sum(prod(sin(x[j]*a), j=1..i-1), i=1..6)": lambda x, a: sum(
+        fprod(sin(x(j) * a) for j in upto(1, i - 1)) for i in upto(1, 6)
+    ),
+    "sum(if(i > 1, (x[i]-x[i-1])^3, x[i]^2), i=1..4)": lambda x, a: (
+        x(1) ** 2 + sum((x(i) - x(i - 1)) ** 3 for i in upto(2, 4))
+    ),
+    "sum(if(i != j, 1/(x[i]-x[j])^2, 0), i=1..3, j=1..3)": lambda x, a: sum(
+        1 / (x(i) - x(j)) ** 2 for i in upto(1, 3) for j in upto(1, 3) if i != j
+    ),
+    "sum(if(x[i] > 1, sqrt(x[i]-1), abs(x[i])^3), i=1..6)": lambda x, a: sum(
+        sqrt(x(i) - 1) if x(i) > 1 else abs(x(i)) ** 3 for i in upto(1, 6)
+    ),
+    "if(a < 0, sum(sqrt(a-x[i]-9), i=1..2), a^3)": lambda x, a: a**3,
+    "sum(a^k/k, k=1..5)*sum(1/k, k=1..3)": lambda x, a: sum(a**k / k for k in upto(1, 5)) * 11 / 6,
+}
+
+
+def precise(reference, names):
+    def function(*values):
+        named = dict(zip(names, values, strict=True))
+        return reference(lambda *i: named[f"x[{','.join(map(str, i))}]"], named.get("a"))
+
+    return function
+
+
+def derivative(function, x, *by):
+    with mpmath.workdps(40):
+        return float(mpmath.diff(function, x.tolist(), [by.count(i) for i in range(len(x))]))
+
+
+@pytest.mark.parametrize("text", CASES)
+def test_sums_and_their_derivatives(text):
+    program = read_program(text)
+    system, count = program.objective, len(program.names)
+    x, one = np.random.default_rng(0).uniform(0.3, 1.9, count), np.ones(1)
+    function = precise(CASES[text], program.names)
+    gradient = [derivative(function, x, i) for i in range(count)]
+    hessian = np.array(
+        [[derivative(function, x, i, j) for j in range(count)] for i in range(count)]
+    )
+    assert abs(system.values(x)[0] - derivative(function, x)) <= system.rounding(x)[0] < 1e-9
+    assert system.gradient(x, one)[1] == pytest.approx(gradient)
+    assert system.jacobian(x).dense()[0] == pytest.approx(gradient)
+    assert system.hessian(x, one).dense() == pytest.approx(hessian)
+    assert system.hessian_product(x, one, x) == pytest.approx(hessian @ x)
+    assert system.gradient(np.array([x + 1, x]), np.ones((2, 1)))[1][1] == pytest.approx(gradient)
+    flat = read_formula(text)
+    assert flat.variables == program.names
+    assert flat.gradient(*x.tolist())[1:] == pytest.approx(gradient)
+
+
+def test_product_with_a_zero_factor():
+    system = read_program("prod(x[i], i=1..3)").objective
+    x, one = np.array([2.0, 0.0, 5.0]), np.ones(1)
+    assert system.gradient(x, one)[1].tolist() == [0, 10, 0]
+    assert system.hessian(x, one).dense().tolist() == [[0, 5, 0], [5, 0, 2], [0, 2, 0]]
+
+
+def test_rows_follow_the_typed_order():
+    texts = ["0 <= a*b <= 1", "x[i] ≥ 2x[i+1]+i for i=1..n-1", "sum(exp(x[i]), i=1..n) = a"]
+    program = read_program("0", texts, fix={"n": 3, "x[n]": 4})
+    rows, x = program.constraints, np.array([2.0, 3.0, 0.0, 1.0])
+    assert program.names == ["a", "b", "x[1]", "x[2]"]
+    assert [s.rows for s in rows.statements] == [range(2), range(2, 4), range(4, 5)]
+    assert rows.values(x) == pytest.approx([-6, 5, 3, 9, math.e + math.e**4 - 1])
+    assert rows.signs.tolist() == [1, 1, -1, -1, 1]
+    assert rows.is_equality.tolist() == [False, False, False, False, True]
+    assert rows.is_linear.tolist() == [False, False, True, True, False]
+    assert rows.is_quadratic.tolist() == [True, True, True, True, False]
+    assert [rows.label(1), rows.label(3)] == ["a*b <= 1", "x[2] ≥ 2x[3]+2"]
+    jacobian = [[-3, -2, 0, 0], [3, 2, 0, 0], [0, 0, -1, 2], [0, 0, 0, -1], [-1, 0, 1, math.e]]
+    assert rows.jacobian(x).dense() == pytest.approx(np.array(jacobian))
+    hessian = [[0, 3, 0, 0], [3, 0, 0, 0], [0, 0, 2, 0], [0, 0, 0, 2 * math.e]]
+    assert rows.hessian(x, np.array([1.0, 4, 9, 9, 2])).dense() == pytest.approx(np.array(hessian))
+
+
+def test_family_with_two_indices():
+    program = read_program("0", ["u[i,j] <= u[j,i] for i=1..3, j=i+1..3"])
+    labels = [program.constraints.label(row) for row in range(3)]
+    assert labels == ["u[1,2] <= u[2,1]", "u[1,3] <= u[3,1]", "u[2,3] <= u[3,2]"]
+
+
+def test_constraints_on_known_variables():
+    rows = read_constraints(["a+2b = c"], ["b", "k", "a"], fix={"c": 1})
+    assert rows.jacobian(np.ones(3)).dense().tolist() == [[2, 0, 1]]
+    with pytest.raises(InputError, match="z is not among b, a"):
+        read_constraints(["a+z = 1"], ["b", "a"])
+
+
+def test_banded_problem_stays_sparse():
+    count = 100_000
+    program = read_program(
+        "sum((x[i+1]-x[i])^2, i=1..n-1)", ["x[i]*x[i+1] <= 1 for i=1..n-1"], fix={"n": count}
+    )
+    x = np.ones(count)
+    assert len(program.objective.hessian(x, np.ones(1)).values) == 3 * count - 2
+    assert len(program.constraints.jacobian(x).values) == 2 * count - 2
+    assert len(program.constraints.hessian(x, np.ones(count - 1)).values) == 2 * count - 2
+
+
+def test_function_of_a_long_sum_has_a_cheap_hessian_product():
+    system, x = read_program("sum(x[i], i=1..100000)^2").objective, np.ones(100_000)
+    assert set(system.hessian_product(x, np.ones(1), x)) == {200_000}
+
+
+def test_long_typed_formula_with_a_dense_hessian():
+    text = "exp(" + "+".join(f"sin(x{i})" for i in range(120)) + ") = 1"
+    hessian = read_program("0", [text]).constraints.hessian(np.zeros(120), np.ones(1))
+    assert (hessian.dense() == 1).all()
+
+
+def test_smoothing_rounds_the_kinks_of_a_family():
+    rows = read_program("0", ["abs(x[i]) + if(x[i] < 0, 0, x[i]) <= 1 for i=1..2"]).constraints
+    x = np.array([0.0, 3.0])
+    smooth = rows.smoothed(x, np.ones(2), 1e-4)
+    assert rows.has_kinks
+    assert smooth.values(x) == pytest.approx([-1, 5], abs=1e-3)
+    assert smooth.jacobian(x).dense() == pytest.approx(np.diag([0.5, 2]))
+    assert smooth.hessian(x, np.ones(2)).dense()[0, 0] > 1e3
