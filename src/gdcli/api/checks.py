@@ -45,6 +45,13 @@ def check(
             )
 
 
+def check_fixed(fix: Mapping[str, float] | None) -> dict[str, float]:
+    if fix is not None and not (isinstance(fix, Mapping) and all(isinstance(n, str) for n in fix)):
+        raise InputError("--fix takes a value for each name, as in {'n': 10}.")
+    check("--fix", fix)
+    return {name: float(value) for name, value in (fix or {}).items()}
+
+
 def check_count(option: str, value: object, least: int) -> None:
     is_count = isinstance(value, Integral) and least <= int(value) <= _LARGEST_COUNT
     if value is not None and not is_count:

@@ -19,6 +19,7 @@ def fit(
     model: str | None = None,
     *,
     y: str | Sequence[str] | None = None,
+    let: str | Sequence[str] | None = None,
     fix: Mapping[str, float] | None = None,
     sigma: str | None = None,
     loss: str | None = None,
@@ -35,7 +36,7 @@ def fit(
     reading = Reading.taken_from(given)
     options = checked_options(**given)
     for_data: dict[str, Any] = {"model": model, "y": several(y), "fix": fix, "sigma": sigma}
-    for_data["loss"] = loss
+    for_data |= {"let": several(let), "loss": loss}
     if data is None:
         if words := reading.words():
             raise InputError(f"{words[0]} needs a data file.")

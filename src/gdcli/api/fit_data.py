@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gdcli.api.checks import check, choose, several
-from gdcli.api.options import box_of
+from gdcli.api.checks import check_fixed, choose, several
+from gdcli.api.options import box_of, noting_moved_start, with_names_respelled
 from gdcli.data.overlap import refuse_overlap
 from gdcli.data.reading import Reading
 from gdcli.data.source import open_table
@@ -36,6 +36,7 @@ class Request(NamedTuple):
 
     model: str | None
     y: list[str]
+    let: list[str]
     fix: Mapping[str, float] | None
     sigma: str | None
     loss: str | None
@@ -45,13 +46,16 @@ def fit_data(
     data: Any, request: Request, reading: Reading, options: Options, progress: Progress | None
 ) -> Fit:
     choose("--loss", request.loss or "squared", LOSSES)
-    check("--fix", request.fix)
+    fixed = check_fixed(request.fix)
+    options = with_names_respelled(options, fixed)
     if not all(isinstance(name, str) for name in (*request.y, *several(request.sigma))):
         raise InputError("--y and --sigma each take the name of a column.")
     if request.model and request.y:
         raise InputError("--y is for a fit with no --model. A model's left side names its column.")
+    if request.let and not request.model:
+        raise InputError("--let names parts of a --model, and there is none.")
     refuse_overlap(reads=[data], writes=[options.trace])
-    wanted = {*mentioned(request.model or ""), *request.y}
+    wanted = {*mentioned(request.model or "", *request.let), *request.y}
     table = open_table(data, reading, wanted)
     sigma = request.sigma and find_column(request.sigma, table)
     texts = {"": request.model} if request.model else _linear_models(table, request.y, sigma)
@@ -60,7 +64,7 @@ def fit_data(
     fits = {}
     with observing(options.trace, progress) as observer, np.errstate(all="ignore"):
         for target, text in texts.items():
-            model = read_model(text, table, request.fix or {}, options.names())
+            model = read_model(text, table, fixed, options.names(), request.let)
             fits[target] = _fit(
                 model, table, sigma, request, options, observer, [*words, "--model", text]
             )
@@ -94,6 +98,6 @@ def _fit(
     objective = FitObjective(typed, data.rows, LOSSES[request.loss or "squared"])
     parameters = Parameters(typed.names, as_array=True)
     problem = Problem(parameters, objective, box_of(parameters, options))
-    solution = solve_fit(Job(problem, options, observer))
+    solution = noting_moved_start(solve_fit(Job(problem, options, observer)), options)
     fit = fit_of(solution, summarize(solution, is_absolute=bool(sigma)), model, data, words)
     return replace(fit, shows_steps=not options.is_auto or options.rows is not None)

@@ -1,13 +1,14 @@
 """Minimize a formula."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import islice
 from typing import Any
 
-from gdcli.api.options import box_of, checked_options
-from gdcli.formula.compiled import read_formula
+from gdcli.api.checks import check_fixed, several
+from gdcli.api.options import box_of, checked_options, noting_moved_start, with_names_respelled
 from gdcli.formula.hints import suspect_names
-from gdcli.objectives.formula import objective_of
+from gdcli.formula.program import read_program
+from gdcli.objectives.formula import objective_of_program
 from gdcli.problem.errors import InputError
 from gdcli.problem.parameters import Parameters
 from gdcli.problem.problem import Problem
@@ -26,18 +27,21 @@ _LONGEST_QUOTED = 2_000  # characters; advice has "-" for a longer formula
 def minimize(
     formula: str,
     *,
+    let: str | Sequence[str] | None = None,
+    fix: Mapping[str, float] | None = None,
     maximize: bool = False,
     global_search: bool = False,
     progress: Progress | None = None,
     **given: Any,
 ) -> Result:
     """Find a minimum of `formula`. It takes the options of `gdcli minimize`."""
-    options = checked_options(**given)
-    parsed = read_formula(formula, options.names())
-    parameters = Parameters(tuple(parsed.variables))
+    definitions, fixed = several(let), check_fixed(fix)
+    options = with_names_respelled(checked_options(**given), fixed)
+    program = read_program(formula, (), definitions, fixed, options.names(), maximize)
+    parameters = Parameters(tuple(program.names))
     problem = Problem(
         parameters,
-        objective_of(parsed.negated() if maximize else parsed),
+        objective_of_program(program),
         box_of(parameters, options),
         factor=-1.0 if maximize else 1.0,
     )
@@ -46,10 +50,10 @@ def minimize(
     with observing(options.trace, progress) as observer:
         strategy = global_minimum if global_search else local_minimum
         solution = solve(Job(problem, options, observer), strategy, first_start)
+    solution = noting_moved_start(solution, options)
+    hints = suspect_names(problem.names, options.names())
     words = ["minimize", formula.strip() if len(formula) <= _LONGEST_QUOTED else "-"]
+    words += option_words({"let": definitions, "fix": fixed})
     words += option_words({"maximize": bool(maximize), "global": bool(global_search)})
-    result, hints = (
-        result_of(solution, words),
-        islice(suspect_names(problem.names, options.names()), 2),
-    )
-    return replace(result, message=" ".join([result.message, *hints]))
+    result = result_of(replace(solution, findings=solution.findings + hints), words)
+    return replace(result, let=definitions or None, fixed=fixed or None)

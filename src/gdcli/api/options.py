@@ -2,17 +2,20 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from gdcli.api.checks import check, check_bounds, check_count, choose, several
+from gdcli.formula.families.indices import respelled_keys
 from gdcli.problem.box import Box
 from gdcli.problem.errors import InputError, listing
-from gdcli.problem.parameters import Parameters
-from gdcli.problem.space import listed
+from gdcli.problem.parameters import EVERY, Parameters
 from gdcli.results.command import flag
 from gdcli.solve.methods.schedules import SCHEDULES
 from gdcli.solve.methods.table import METHOD_OPTIONS, METHODS
 from gdcli.solve.options import Options
+from gdcli.solve.solution import Solution
+from gdcli.verdict.finding import Remark
 
 _COUNTS = ("max_iter", "budget", "batch_size", "epochs", "seed")
 
@@ -24,6 +27,8 @@ def checked_options(**given: Any) -> Options:
             given[name] = tuple(several(value))
         elif name in _COUNTS and isinstance(value, float) and value.is_integer():
             given[name] = int(value)
+        elif name == "bounds" and isinstance(value, list) and value:
+            given[name] = {EVERY: value}
     options = Options(**given)
     _check_values(options)
     for each in (options, *options.split()):
@@ -31,21 +36,33 @@ def checked_options(**given: Any) -> Options:
     return options
 
 
+def with_names_respelled(options: Options, fixed: Mapping[str, float]) -> Options:
+    """So that an option may say x[n] or u[2, 1]."""
+    x0, bounds = respelled_keys(options.x0, fixed), respelled_keys(options.bounds, fixed)
+    rates = tuple(respelled_keys(rate, fixed) for rate in options.lr)
+    return replace(options, x0=x0, bounds=bounds, lr=rates)
+
+
 def box_of(parameters: Parameters, options: Options) -> Box | None:
-    """The bounds, which the given start values must respect."""
-    start, bounds = parameters.given("--x0", options.x0), options.bounds
-    if not bounds:
+    parameters.given("--x0", options.x0)  # a wrong name is refused before any work
+    if not options.bounds:
         return None
-    parameters.require("--bounds", bounds)
+    for name, (low, high) in options.bounds.items():
+        low, high = -math.inf if low is None else low, math.inf if high is None else high
+        if not (low < high or (low == high and math.isfinite(low))):
+            subject = "--bounds" if name == EVERY else f"--bounds for {name}"
+            raise InputError(f"{subject}: the lower one must be below the upper, or equal to it.")
+    bounds = parameters.spread("--bounds", options.bounds)
     sides = [bounds.get(name, (None, None)) for name in parameters.names]
     lower = parameters.point([-math.inf if low is None else low for low, _ in sides])
     upper = parameters.point([math.inf if high is None else high for _, high in sides])
-    for name, low, high in zip(parameters.names, listed(lower), listed(upper), strict=True):
-        if not low < high:
-            raise InputError(f"--bounds for {name}: the lower one must be below the upper.")
-        if name in start and not low <= start[name] <= high:
-            raise InputError(f"--x0 puts {name} at {start[name]:g}, outside {low:g}:{high:g}.")
     return Box(lower, upper)
+
+
+def noting_moved_start(solution: Solution, options: Options) -> Solution:
+    given = solution.problem.parameters.given("--x0", options.x0)
+    moved = [name for name, value in solution.problem.inside(given).items() if value != given[name]]
+    return solution.noting(Remark.MOVED_START, names=moved) if moved else solution
 
 
 def _builtin(value: object) -> object:

@@ -19,6 +19,7 @@ lazy from gdcli.api.derive import derive
     multiple=True,
     help="A point: one number for all, or x=1,y=2. Repeat it for more.",
 )
+@options.definitions
 @options.showing
 def command(formula: str, **given: Any) -> int:
     """Show the gradient of FORMULA, and its slopes at given points.
@@ -28,4 +29,4 @@ def command(formula: str, **given: Any) -> int:
       gdcli derive "(0.2*w-8)^2" --at 10 --at 30 --plot
     """
     text, reads = formula_text(formula), ["-"] if formula == "-" else []
-    return present(lambda at, progress: derive(text, at), "derivation", text, given, reads)
+    return present(lambda progress, **rest: derive(text, **rest), "derivation", text, given, reads)

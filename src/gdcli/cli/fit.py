@@ -10,7 +10,7 @@ from gdcli.cli import options
 from gdcli.cli.parsing import Command
 from gdcli.cli.presenting import present
 from gdcli.cli.reading import reading
-from gdcli.cli.values import COUNT, NAMED, NUMBER, TYPED_NUMBER, count_or, merged
+from gdcli.cli.values import COUNT, NUMBER, TYPED_NUMBER, count_or
 lazy from gdcli.api.fit import fit
 
 
@@ -28,7 +28,8 @@ lazy from gdcli.api.fit import fit
     metavar="COLUMN",
     help="What to predict when there is no --model.  [default: the last numeric column]",
 )
-@option("--fix", type=NAMED, multiple=True, callback=merged, help="Hold a parameter at a value.")
+@options.let
+@options.fix(help="Hold a parameter at a value.")
 @option("--sigma", metavar="COLUMN", help="Each row's absolute error.")
 @option("--loss", metavar="NAME", help="squared, or huber to resist outliers.  [default: squared]")
 @reading

@@ -14,6 +14,7 @@ lazy from gdcli.api.minimize import minimize
 
 @click.command("minimize", cls=FormulaCommand)
 @click.argument("formula")
+@options.definitions
 @options.descent
 @options.maximize
 @click.option(
@@ -30,6 +31,7 @@ def command(formula: str, **given: Any) -> int:
       gdcli minimize "(1-x)^2+100(y-x^2)^2" --x0 x=-1.2,y=1
       gdcli minimize "x^2+10sin(x)" --bounds x=-9:9 --global
       gdcli minimize "x^2+9y^2" --x0 1 --method gd --method adam --plot
+      gdcli minimize "sum((x[i]-i)^2, i=1..n)" --fix n=10 --bounds 0:5
     """
     text, reads = formula_text(formula), ["-"] if formula == "-" else []
     return present(partial(minimize, text), "minimization", text, given, reads)

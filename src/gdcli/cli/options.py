@@ -7,7 +7,7 @@ from typing import Any
 import click
 from click import option
 
-from gdcli.cli.values import BOUNDS, COUNT, NUMBER, VALUES, count_or, merged
+from gdcli.cli.values import BOUNDS, COUNT, LIMITS, NAMED, NUMBER, VALUES, count_or, merged
 from gdcli.solve.methods.schedules import SCHEDULES
 from gdcli.solve.methods.table import METHODS
 
@@ -37,6 +37,11 @@ x0 = option(
     help="The start: one number for all, or x=1,y=2.",
 )
 bounds = partial(option, "--bounds", type=BOUNDS, multiple=True, callback=merged)
+let = option(
+    "--let", multiple=True, metavar="DEFINITION", help="Name a part, as in 'r = sqrt(x^2+y^2)'."
+)
+fix = partial(option, "--fix", type=NAMED, multiple=True, callback=merged)
+definitions = group(let, fix(help="Give a name a value, as in n=100."))
 maximize = option("--maximize", is_flag=True, help="Look for a maximum instead.")
 as_json = option("--json", "as_json", is_flag=True, help="Print one JSON object and nothing else.")
 
@@ -77,7 +82,7 @@ descent = group(
         "[default: gd with a rate, else auto]",
     ),
     x0,
-    bounds(help="Limits, as in x=0:1,y=0: (an empty side is open)."),
+    bounds(type=LIMITS, help="Limits: 0:5 for all, or x=0:1,y=0: (an empty side is open)."),
     option("--precision", type=NUMBER, help="Stop at a step this short.  [default: 0]"),
     option("--max-iter", type=COUNT, help="The most cycles to run.  [default: 100000]"),
     option("--sweep", is_flag=True, help="Try many rates and show how each one fares."),

@@ -1,5 +1,6 @@
 """The kinds of value that options take."""
 
+import re
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -8,8 +9,11 @@ from typing import Any
 import click
 
 from gdcli.problem.errors import InputError, quoted
+from gdcli.problem.parameters import EVERY
 lazy from gdcli.formula.parser import constant
 lazy from gdcli.formula.tokens import MAX_LENGTH
+
+_SEPARATOR = re.compile(r",(?![^\[\]=]*\])")  # a comma, but not that of u[2,1]
 
 
 class Value(click.ParamType[object]):
@@ -49,7 +53,7 @@ def _count(text: str) -> int:
 
 def _pairs(text: str, read: Callable[[str], Any], example: str) -> dict[str, Any]:
     pairs: dict[str, Any] = {}
-    for item in text.split(","):
+    for item in _SEPARATOR.split(text):
         name, equals, value = (part.strip() for part in item.rpartition("="))
         if not equals and pairs:
             raise _refuse_comma(text)
@@ -83,6 +87,7 @@ COUNT = Value("n", _count)
 NAMED = Value("name=value", lambda text: _pairs(text, _number, "a=1,b=2"))
 VALUES = Value("values", lambda text: NAMED.read(text) if "=" in text else _number(text))
 BOUNDS = Value("name=low:high", lambda text: _pairs(text, _interval, "x=0:1,y=0:"))
+LIMITS = Value("[name=]low:high", lambda t: BOUNDS.read(t) if "=" in t else {EVERY: _interval(t)})
 
 
 def merged(ctx: click.Context, param: click.Parameter, values: tuple[Any, ...]) -> Any:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from gdcli.formula.compiled import MAX_VARIABLES, Formula
-from gdcli.formula.families.indices import MAX_TERMS, check_shapes, natural_order, respelled
+from gdcli.formula.families.indices import MAX_TERMS, check_shapes, natural_order, respelled_keys
 from gdcli.formula.families.unrolling import unrolled
 from gdcli.formula.graph import REDUCTIONS
 from gdcli.formula.statements import (
@@ -28,6 +28,12 @@ class Program:
     names: list[str]
     objective: Formula | System  # a system if it has sums
     constraints: Rows | None
+    typed: Expression  # the objective
+    fixed: Mapping[str, float]
+
+    def written_out(self) -> Formula:
+        """The objective with its sums unrolled, which is for short ones only."""
+        return Formula(*unrolled(self.typed, self.fixed), self.names)
 
 
 def read_program(
@@ -39,7 +45,7 @@ def read_program(
     maximize: bool = False,
 ) -> Program:
     """`named` are the variables that options mention."""
-    fixed = _respelled(fix or {})
+    fixed = respelled_keys(fix or {}, fix or {})
     scope = read_scope(let, named, fixed, [text, *subject_to])
     graph, root = read_objective(text, scope)
     objective = Expression(graph, graph.apply("neg", root) if maximize else root)
@@ -48,7 +54,7 @@ def read_program(
     has_sums = any(graph.nodes[node].operation in REDUCTIONS for node in graph.below(root))
     if not has_sums and not constraints:
         formula = _flat(objective, fixed, [text, *let])
-        return Program(formula.variables, formula, None)
+        return Program(formula.variables, formula, None, objective, fixed)
     cutter = Cutter(graph)
     top = cutter.terms(objective.root, cutter.grid())
     runs = _runs(constraints, cutter.room)
@@ -58,8 +64,9 @@ def read_program(
     if not variables.names:
         raise _constant()
     if has_sums or len(variables.names) > MAX_VARIABLES:
-        return Program(variables.names, lay_out([top], variables), rows)
-    return Program(variables.names, Formula(*unrolled(objective, fixed), variables.names), rows)
+        return Program(variables.names, lay_out([top], variables), rows, objective, fixed)
+    formula = Formula(*unrolled(objective, fixed), variables.names)
+    return Program(variables.names, formula, rows, objective, fixed)
 
 
 def read_formula(
@@ -69,7 +76,7 @@ def read_formula(
     fix: Mapping[str, float] | None = None,
 ) -> Formula:
     """A function of all its names, with any sums written out."""
-    fixed = _respelled(fix or {})
+    fixed = respelled_keys(fix or {}, fix or {})
     expression = read_objective(text, read_scope(let, named, fixed, [text]))
     check_shapes([expression.graph])
     return _flat(expression, fixed, [text, *let])
@@ -82,7 +89,7 @@ def read_constraints(
     fix: Mapping[str, float] | None = None,
 ) -> Rows:
     """Constraints on variables that are known already, as the parameters of a fit are."""
-    fixed = _respelled(fix or {})
+    fixed = respelled_keys(fix or {}, fix or {})
     scope = read_scope(let, names, fixed, subject_to)
     constraints = [read_constraint(one, scope) for one in subject_to]
     check_shapes(one.source.graph for one in constraints)
@@ -110,10 +117,6 @@ def _flat(expression: Expression, fixed: Mapping[str, float], texts: Iterable[st
     if not (variables := sorted(graph.names(root), key=natural_order)):
         raise _constant()
     return Formula(graph, root, variables)
-
-
-def _respelled(fix: Mapping[str, float]) -> dict[str, float]:
-    return {respelled(name, fix): value for name, value in fix.items()}
 
 
 def _check_used(fixed: Iterable[str], members: Iterable[str], texts: Iterable[str]) -> None:

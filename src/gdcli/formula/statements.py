@@ -148,6 +148,10 @@ def _unlabelled(text: str) -> list[Token]:
     return tokens[equals + 1 :] if is_label else tokens
 
 
+def without_label(text: str) -> str:
+    return text[_unlabelled(text)[0].start :]
+
+
 def read_objective(text: str, scope: Scope) -> Expression:
     tokens, body = tokenize(text), _unlabelled(text)
     arguments = (token.text for token in tokens[1 : len(tokens) - len(body)])

@@ -17,6 +17,7 @@ _SIGNS |= {"≤": "<=", "⩽": "<=", "≥": ">=", "⩾": ">=", "≠": "!=", "=="
 _SYMBOLS = {"π": "pi", "√": "sqrt"}
 _HINTS = {
     "|": "Write abs(x) for |x|.",
+    ":": "A range is written i=1..n.",
     "&": "Join conditions with the word and.",
     "{": "A name in braces needs its closing }.",
 }

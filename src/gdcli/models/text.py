@@ -1,14 +1,17 @@
 """A model's text, read against a table: which names are data, and which are parameters."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from gdcli.data.table import Table, folded
 from gdcli.formula.compiled import Formula
+from gdcli.formula.families.indices import check_shapes, respelled_keys
+from gdcli.formula.families.unrolling import unrolled
 from gdcli.formula.operations import RESERVED
-from gdcli.formula.statements import read_expression, read_scope
+from gdcli.formula.statements import Expression, read_expression, read_scope
 from gdcli.formula.tokens import Token, braced, tokenize
 from gdcli.problem.errors import InputError, listing, nearest, quoted
+from gdcli.problem.parameters import Parameters
 
 MAX_PARAMETERS = 500
 _SHORT_NAME = 2  # letters; k and K may well be two things, but conc and Conc are not
@@ -20,37 +23,58 @@ class Model(NamedTuple):
     prediction: Formula  # the right side: free parameters, then fixed ones, then columns
     fixed: dict[str, float]
     columns: dict[str, str]  # the column that each data name stands for
+    let: list[str]
 
     @property
     def inputs(self) -> list[str]:
         return self.prediction.others[len(self.fixed) :]
 
 
-def mentioned(text: str) -> set[str]:
-    return {token.text for token in tokenize(text) if token.kind in ("name", "braced")}
+def mentioned(*texts: str) -> set[str]:
+    tokens = (token for text in texts for token in tokenize(text))
+    return {token.text for token in tokens if token.kind in ("name", "braced")}
+
+
+def read_side(
+    text: str,
+    side: list[Token],
+    let: Sequence[str],
+    named: Collection[str],
+    fixed: Mapping[str, float],
+) -> Expression:
+    """With its sums written out, since it is the rows that make a fit's arrays."""
+    scope = read_scope(
+        let, {*named, *fixed}, texts=[text[side[0].start : side[-1].end]] if side else []
+    )
+    expression = read_expression(text, side, scope)
+    check_shapes([expression.graph])
+    return unrolled(expression, known=fixed)
 
 
 def read_model(
-    text: str, table: Table, fixed: Mapping[str, float], named: Collection[str]
+    text: str,
+    table: Table,
+    fixed: Mapping[str, float],
+    named: Collection[str],
+    let: Sequence[str] = (),
 ) -> Model:
     """`named` are the parameters that options mention."""
-    known = {*table.names, *named, *fixed}
+    known = {*table.names, *named}
     left, right = sides(text)
-    graph, root = read_expression(text, right, read_scope((), known))
+    graph, root = read_side(text, right, let, known, fixed)
     names = graph.names(root)
-    target_graph, target_root = read_expression(text, left, read_scope((), known))
+    target_graph, target_root = read_side(text, left, let, known, fixed)
     columns = {name: find_column(name, table) for name in target_graph.names(target_root)}
     if not columns:
         raise InputError("The left side of the model must name the column to predict.")
     targets = list(columns)
-    columns |= {t.text: find_column(t.text, table) for t in right if t.kind == "braced"}
+    tokens = [*right, *(token for definition in let for token in tokenize(definition))]
+    columns |= {
+        t.text: find_column(t.text, table) for t in tokens if t.kind == "braced" and t.text in names
+    }
     inputs = _inputs(names, columns, table, {*named, *fixed})
     parameters = [name for name in names if name not in inputs]
-    for name in fixed:
-        if name not in parameters:
-            raise InputError(
-                f"--fix names {quoted(name)}, which is not among {listing(parameters)}."
-            )
+    fixed = _held(fixed, parameters, mentioned(text, *let) - {*names, *targets})
     free = [name for name in parameters if name not in fixed]
     if not free:
         raise InputError(f"The model has no parameter left to fit. Data: {listing(inputs)}.")
@@ -62,6 +86,7 @@ def read_model(
         Formula(graph, root, free, [*fixed, *inputs]),
         dict(fixed),
         columns | inputs,
+        list(let),
     )
 
 
@@ -88,6 +113,15 @@ def _inputs(
         raise _no_input(names, unused, table)
     found = exact | loose
     return {name: found[name] for name in names if name in found}
+
+
+def _held(fixed: Mapping[str, float], parameters: list[str], others: set[str]) -> dict[str, float]:
+    """By parameter, in the order given. `others` are names such as n in k=1..n, and families."""
+    families = {name.partition("[")[0] for name in parameters}
+    sizes = {name: value for name, value in fixed.items() if name in others - families}
+    rest = respelled_keys({name: fixed[name] for name in fixed if name not in sizes}, fixed)
+    held = sizes | Parameters(tuple(parameters)).spread("--fix", rest)
+    return {name: held[name] for name in fixed if name in held} | held
 
 
 def sides(text: str) -> tuple[list[Token], list[Token]]:

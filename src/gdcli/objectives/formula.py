@@ -3,19 +3,34 @@
 import math
 import random
 from collections.abc import Sequence
+from functools import cached_property
 from typing import override
 
 lazy import numpy as np
 
 from gdcli.formula.compiled import Formula
+from gdcli.formula.program import Program
 from gdcli.problem.objective import Objective
 from gdcli.problem.space import EPSILON, Array, Matrix, Point, axis, each, listed, point
+from gdcli.problem.sparse import Entries
+lazy from gdcli.formula.families.layout import single
+lazy from gdcli.formula.families.system import System
+lazy from gdcli.objectives.indexed import IndexedObjective, indexed_objective
 
 _FEW = 16  # up to this many variables, floats give the Hessian faster than arrays do
 _COLUMNS = 500  # of a large Hessian at a time
 _OPERATIONS_PER_MICROSECOND, _ARRAY_OVERHEAD = 8, 5
 _NUDGE = 1e-3  # of each variable's size: short enough for a kink's argument to be linear
 _NEAR, _FAR = 1e-12, 1e-7  # of a variable: across a kink, the slope changes as much over both
+
+
+type TypedObjective = FormulaObjective | IndexedObjective
+
+
+def objective_of_program(program: Program) -> TypedObjective:
+    if isinstance(program.objective, Formula):
+        return objective_of(program.objective)
+    return indexed_objective(program.objective, program)
 
 
 def objective_of(formula: Formula) -> FormulaObjective:
@@ -73,6 +88,9 @@ class FormulaObjective(Objective):
                 row[:] = output
         return hessian
 
+    def sparse_hessian(self, x: Array) -> Entries:
+        return self._system.hessian(x, np.ones(1))
+
     def hessian_product(self, x: Point, direction: Point) -> Point:
         return point(self.formula.hessian_product(*self._inputs(x), *listed(direction)))
 
@@ -93,6 +111,13 @@ class FormulaObjective(Objective):
     @override
     def underflows(self, x: Point) -> bool:
         return self.formula.underflows(*self._inputs(x))
+
+    def written_out(self, most_terms: int) -> Formula | None:
+        return self.formula
+
+    @cached_property
+    def _system(self) -> System:
+        return single(self.formula, self.others)
 
     def _inputs(self, x: Point) -> list[float]:
         return listed(x) + self.others

@@ -4,7 +4,9 @@ from typing import override
 
 import numpy as np
 
+from gdcli.formula.compiled import Formula
 from gdcli.formula.families.system import System
+from gdcli.formula.program import Program
 from gdcli.problem.objective import Objective
 from gdcli.problem.space import Array, Matrix, Point, like, vector
 from gdcli.problem.sparse import Entries
@@ -14,14 +16,18 @@ _STAGE_OVERHEAD, _STEPS_PER_MICROSECOND = 30, 300
 _MOST_SLOTS = 1_000_000  # terms times points in one batch, which bounds its memory
 
 
-def indexed_objective(system: System) -> IndexedObjective:
-    return KinkedIndexedObjective(system) if system.has_kinks else IndexedObjective(system)
+def indexed_objective(system: System, program: Program | None = None) -> IndexedObjective:
+    return (KinkedIndexedObjective if system.has_kinks else IndexedObjective)(system, program)
 
 
 class IndexedObjective(Objective):
-    def __init__(self, system: System) -> None:
-        self.system = system
+    def __init__(self, system: System, program: Program | None = None) -> None:
+        self.system, self._program = system, program
         self._terms = sum(len(stage.writes) for stage in system.stages)
+
+    def written_out(self, most_terms: int) -> Formula | None:
+        """The same function as a flat formula, if its sums are short."""
+        return self._program.written_out() if self._program and self._terms <= most_terms else None
 
     @property
     @override

@@ -20,6 +20,8 @@ def describe_model(page: Page, fit: Fit) -> None:
         name if name == column else f"{name} ({column})" for name, column in fit.columns.items()
     )
     page.say(fit.model, label="Model: ")
+    for definition in fit.let or ():
+        page.say(definition, label="where ")
     page.say(listing(data, 20), label="Data: ")
     fixed = (f"{name} (fixed at {brief(value, 15)})" for name, value in fit.fixed.items())
     page.say(listing([*fit.solution, *fixed], 20), label="Parameters: ")

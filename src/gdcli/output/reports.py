@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from typing import cast
 
 from gdcli.output.page import Column, Page
 from gdcli.output.plain import shortened
@@ -18,23 +19,22 @@ from gdcli.output.tables import (
 )
 from gdcli.problem.errors import listing
 from gdcli.results.result import Result
+lazy from gdcli.formula.statements import without_label
 lazy from gdcli.objectives.example import ExampleObjective
-lazy from gdcli.objectives.formula import FormulaObjective
+lazy from gdcli.objectives.formula import TypedObjective
 lazy from gdcli.output.fit_report import describe_model, describe_parameters
 lazy from gdcli.results.derivation import Derivation
 lazy from gdcli.results.fit import Fit
 lazy from gdcli.results.tuning import Tuning
 
 _LONGEST_FORMULA = 400  # characters shown; a longer one has its gradient left to `derive`
+_MOST_TERMS = 12  # likewise, in its sums
 _COLOURS = {0: "bold green", 3: "bold red", 130: "bold yellow"}
 
 
 def minimization(result: Result, formula: str) -> None:
-    assert isinstance(result.problem.objective, FormulaObjective)
-    page, parsed = Page(), result.problem.objective.formula
-    shown = len(formula) <= _LONGEST_FORMULA and len(parsed.variables) <= MOST_VARIABLES
-    parsed = parsed.negated() if result.problem.maximizes else parsed
-    _heading(page, formula, parsed.variables, parsed.written_gradient() if shown else {})
+    page = Page()
+    _heading(page, result, formula, list(result.solution), _short_gradient(result, formula))
     _runs(page, result, lambda run: descent_columns(run, "f"))
     if result.minima and len(result.minima) > 1:
         minima = result.minima
@@ -47,7 +47,7 @@ def minimization(result: Result, formula: str) -> None:
 
 def derivation(result: Derivation, formula: str) -> None:
     page, names, points = Page(), list(result.gradient), result.points
-    _heading(page, formula, names, result.gradient)
+    _heading(page, result, formula, names, result.gradient)
     columns = [Column(name, [brief(p["at"][name], 15) for p in points]) for name in names]
     columns.append(Column("f", [brief(point["value"], 12) for point in points]))
     columns += [Column(f"df/d{n}", [brief(p["gradient"][n], 12) for p in points]) for n in names]
@@ -99,9 +99,27 @@ def tuning(result: Tuning, program: str) -> None:
         _conclusion(page, result, "output")
 
 
-def _heading(page: Page, formula: str, names: list[str], gradient: dict[str, str | None]) -> None:
-    text = shortened(formula.rpartition("=")[2], _LONGEST_FORMULA)
+def _short_gradient(result: Result, formula: str) -> dict[str, str | None]:
+    if len(formula) > _LONGEST_FORMULA or len(result.solution) > MOST_VARIABLES:
+        return {}
+    parsed = cast("TypedObjective", result.problem.objective).written_out(_MOST_TERMS)
+    if parsed is None:
+        return {}
+    return (parsed.negated() if result.problem.maximizes else parsed).written_gradient()
+
+
+def _heading(
+    page: Page,
+    result: Result | Derivation,
+    formula: str,
+    names: list[str],
+    gradient: dict[str, str | None],
+) -> None:
+    text = shortened(without_label(formula), _LONGEST_FORMULA)
     page.say(text, label=f"f({listing(names, MOST_VARIABLES)}) = ")
+    fixed = [f"{name} = {brief(value, 15)}" for name, value in (result.fixed or {}).items()]
+    for definition in filter(None, [*(result.let or ()), listing(fixed)]):
+        page.say(shortened(definition, _LONGEST_FORMULA), label="where ")
     for name, derivative in gradient.items():
         page.say(derivative or "(too long to write out)", label=f"df/d{name} = ")
 

@@ -10,6 +10,7 @@ from gdcli.problem.space import Point, listed, point
 
 type Values = float | Mapping[str, float]  # one for all, or by name
 
+EVERY = "*"  # in an option, it stands for each variable that is not named
 _MOST_SHOWN = 4  # in a sentence
 
 
@@ -32,19 +33,28 @@ class Parameters:
         pairs = (f"{name} = {value:.10g}" for name, value in self.named(x).items())
         return listing(pairs, _MOST_SHOWN)
 
-    def require(self, option: str, names: Iterable[str]) -> None:
-        known = set(self.names)
+    def require(self, option: str, names: Iterable[str], others: Iterable[str] = ()) -> None:
+        known = {*self.names, *others}
         for name in names:
             if name not in known:
                 among = listing(self.names)
                 raise InputError(f"{option} names {quoted(name)}, which is not among {among}.")
 
+    def spread[T](self, option: str, values: Mapping[str, T]) -> dict[str, T]:
+        """What an option says of each name: directly, or else of its family, or else of all."""
+        families = [name.partition("[")[0] for name in self.names]
+        self.require(option, values, {*families, EVERY})
+        keys = (
+            name if name in values else family if family in values else EVERY
+            for name, family in zip(self.names, families, strict=True)
+        )
+        return {n: values[key] for n, key in zip(self.names, keys, strict=True) if key in values}
+
     def given(self, option: str, values: Values | None) -> dict[str, float]:
-        """What an option says of each name that it covers."""
+        """The number that an option gives each name that it covers."""
         if not isinstance(values, Mapping):
-            values = {} if values is None else dict.fromkeys(self.names, values)
-        self.require(option, values)
-        return {name: float(value) for name, value in values.items()}
+            return {} if values is None else dict.fromkeys(self.names, float(values))
+        return {name: float(value) for name, value in self.spread(option, values).items()}
 
     def complete(self, option: str, values: Values) -> Point:
         """A point from an option that must cover every name."""

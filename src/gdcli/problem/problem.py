@@ -44,5 +44,12 @@ class Problem[O: Objective = Objective]:
     def clip(self, x: Point) -> Point:
         return x if self.box is None else self.box.clip(x)
 
+    def inside(self, values: dict[str, float]) -> dict[str, float]:
+        """Values of some of the variables, each moved to the nearest one within its bounds."""
+        if self.box is None or not values:
+            return values
+        x = self.parameters.point([values.get(name, 0.0) for name in self.names])
+        return {n: value for n, value in self.parameters.named(self.clip(x)).items() if n in values}
+
     def shown(self, value: float) -> float:
         return self.factor * float(value) + self.offset

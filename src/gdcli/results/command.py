@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 lazy import shlex
 
+from gdcli.problem.parameters import EVERY
 from gdcli.solve.options import Options
 
 
@@ -19,7 +20,10 @@ def option_words(options: Mapping[str, object]) -> list[str]:
     words = []
     for name, value in options.items():
         for item in value if isinstance(value, list | tuple) else [value]:
-            if item is True:
+            if isinstance(item, Mapping) and EVERY in item:
+                named = {key: one for key, one in item.items() if key != EVERY}
+                words += [flag(name), _spelled(item[EVERY]), *option_words({name: named})]
+            elif item is True:
                 words.append(flag(name))
             elif item is not None and item is not False and item != {}:
                 words += [flag(name), _spelled(item)]

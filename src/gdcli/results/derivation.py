@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from gdcli.objectives.formula import FormulaObjective
+from gdcli.problem.finding import Finding
 from gdcli.problem.problem import Problem
 from gdcli.problem.space import Point
-from gdcli.results.record import Record, attached
+from gdcli.results.record import Record, attached, optional
+from gdcli.results.wording import in_words
 from gdcli.verdict.status import Status
 
 
@@ -16,11 +18,13 @@ from gdcli.verdict.status import Status
 class Derivation(Record):
     gradient: dict[str, str | None]  # None where a derivative is too long to write out
     points: list[dict[str, Any]]
+    let: list[str] | None = optional()
+    fixed: dict[str, float] | None = optional()
     problem: Problem = attached()
 
 
 def derivation_of(
-    problem: Problem[FormulaObjective], points: Sequence[Point], hints: Sequence[str]
+    problem: Problem[FormulaObjective], points: Sequence[Point], hints: Sequence[Finding]
 ) -> Derivation:
     objective, notes = problem.objective, []
     gradient, slopes = objective.formula.written_gradient(), [*map(objective.slopes, points)]
@@ -30,7 +34,7 @@ def derivation_of(
         notes.append("Where a slope is missing, the function has none.")
     return Derivation(
         status=Status.COMPLETED.value,
-        message=" ".join([*notes, *hints]) or "Derived.",
+        message=" ".join([*notes, in_words(hints, problem)]).strip() or "Derived.",
         gradient=gradient,
         points=[
             {

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from gdcli.data.account import Account
@@ -23,7 +23,7 @@ class Fit(Result):
     columns: dict[str, str]  # the column that each data name in the model stands for
     date_origins: dict[str, str]  # for each name that is a date, its day 0
     units: dict[str, str]  # for each name whose cells carried one
-    fixed: dict[str, float]
+    fixed: dict[str, float] = field()  # never left out
     stderr: dict[str, float | None]
     interval: dict[str, tuple[float, float] | None]  # 95%
     errors: str  # "scaled" by the residuals, "absolute" from --sigma, or "robust"
@@ -57,12 +57,11 @@ def fit_of(
         left_side = text.text.partition("=")[0].strip()
         notes.append(f"{data.sigma} is taken as the error of {left_side}.")
     return Fit(
-        **vars(result),
+        **vars(replace(result, let=text.let or None, fixed=text.fixed)),
         model=text.text,
         columns=text.columns,
         date_origins=origins,
         units={name: column.unit for name, column in data.columns.items() if column.unit},
-        fixed=text.fixed,
         stderr=stderr,
         interval={n: _interval(result.solution[n], stderr[n], summary.reach) for n in names},
         errors=summary.kind.value,
@@ -88,12 +87,12 @@ def merged(fits: dict[str, Fit]) -> Fit:
     """Several outputs as one result, with each name prefixed by its output's."""
     parts = list(fits.values())
 
-    def joined(field: str) -> Any:
-        return {f"{y}.{k}": v for y, fit in fits.items() for k, v in getattr(fit, field).items()}
+    def joined(name: str) -> Any:
+        return {f"{y}.{k}": v for y, fit in fits.items() for k, v in getattr(fit, name).items()}
 
     return replace(
         max(parts, key=lambda fit: fit.exit_code),
-        **{field: joined(field) for field in ("solution", "start", "stderr", "interval", "fixed")},
+        **{name: joined(name) for name in ("solution", "start", "stderr", "interval", "fixed")},
         message=" ".join(f"{y}: {fit.message}" for y, fit in fits.items()),
         model="; ".join(fit.model for fit in parts),
         columns={name: column for fit in parts for name, column in fit.columns.items()},

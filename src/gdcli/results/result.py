@@ -28,6 +28,8 @@ class Result(Record):
     runs: list[Result] | None = optional()
     minima: list[dict[str, Any]] | None = optional()
     pace: str | None = optional()  # in a sweep: slow, fastest, overshooting or divergent
+    let: list[str] | None = optional()
+    fixed: dict[str, float] | None = optional()
     loss: float = private(math.nan)  # the value as it was minimized, for ranking
     solved: Solution = attached()
 

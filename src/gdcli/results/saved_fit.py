@@ -10,10 +10,9 @@ import numpy as np
 
 from gdcli.data.content import Content
 from gdcli.formula.compiled import Formula
-from gdcli.formula.parser import Parser
 from gdcli.inference.student import t_95
 from gdcli.models.formula import FormulaModel
-from gdcli.models.text import sides
+from gdcli.models.text import read_side, sides
 from gdcli.problem.errors import InputError
 from gdcli.results.fit import FORMAT_VERSION, Fit
 
@@ -51,7 +50,7 @@ def read_saved(fit: Any) -> list[SavedFit]:
 def _one(saved: Mapping[str, Any]) -> SavedFit:
     text, solution, fixed, columns = (saved[k] for k in ("model", "solution", "fixed", "columns"))
     left, right = sides(text)
-    graph, root = Parser(text, right, {*solution, *fixed, *columns}).parse()
+    graph, root = read_side(text, right, saved.get("let", ()), {*solution, *columns}, fixed)
     inputs = {n: str(columns[n]) for n in graph.names(root) if n not in solution and n not in fixed}
     values = np.array([*map(float, solution.values()), *map(float, fixed.values())])
     if not (inputs and solution and np.isfinite(values).all()) or solution.keys() & fixed.keys():

@@ -5,6 +5,7 @@ from enum import Enum
 from string import Formatter
 from typing import Any, override
 
+from gdcli.formula.hints import Suspicion
 from gdcli.problem.errors import listing
 from gdcli.problem.problem import Problem
 from gdcli.problem.space import Point, listed
@@ -96,6 +97,10 @@ SENTENCES: dict[Enum, str] = {
         "the prediction. With --round none it converges."
     ),
     Remark.CUT_SHORT: "Interrupted. Of the best run so far:",
+    Remark.MOVED_START: "The start was moved inside the bounds, for {names:list}.",
+    Suspicion.EULER: "e is a variable here; Euler's number is exp(1).",
+    Suspicion.CALL: "{left}{right} is one variable here, not {left}({right}).",
+    Suspicion.PRODUCT: "{left}{right} is one variable here, not {left}*{right}.",
     Caveat.NO_SPARE_ROWS: "There are no spare rows, so the errors cannot be determined.",
     Caveat.HELD_BY_BOUND: "Held by a bound, with no error bar: {names:list}.",
     Caveat.UNDETERMINED: "Not determined by the data: {names:list}.",

@@ -29,7 +29,7 @@ class Job:
         return descend(self.problem, start, plan, self.observer)
 
     def given_start(self) -> dict[str, float]:
-        return self.problem.parameters.given("--x0", self.options.x0)
+        return self.problem.inside(self.problem.parameters.given("--x0", self.options.x0))
 
     def with_options(self, options: Options | None = None, **changes: Any) -> Self:
         return replace(self, options=replace(options or self.options, **changes))

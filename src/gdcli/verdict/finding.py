@@ -1,17 +1,9 @@
 """What there is to say of a result, as data. `results/wording.py` has the sentences."""
 
-from collections.abc import Mapping
 from enum import Enum, auto
-from typing import NamedTuple
 
-
-class Finding(NamedTuple):
-    kind: Enum
-    facts: Mapping[str, object]
-
-
-def finding(kind: Enum, **facts: object) -> Finding:
-    return Finding(kind, facts)
+from gdcli.problem.finding import Finding as Finding
+from gdcli.problem.finding import finding as finding
 
 
 class Outcome(Enum):
@@ -38,6 +30,7 @@ class Outcome(Enum):
 class Remark(Enum):
     """How a result was arrived at."""
 
+    MOVED_START = auto()
     CHOSE_RATE = auto()
     CHOSE_SCHEDULE = auto()
     BEST_OF_STARTS = auto()

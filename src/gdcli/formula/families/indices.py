@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Container, Iterable, Mapping
+from typing import cast
 
 from gdcli.formula.graph import REDUCTIONS, Graph
 from gdcli.formula.statements import worked_out
@@ -15,10 +16,16 @@ def member(family: str, indices: Iterable[int]) -> str:
     return f"{family}[{','.join(map(str, indices))}]"
 
 
-def respelled(name: str, fixed: Mapping[str, float]) -> str:
-    """A name in an option as results spell it: "u[n, 1]" may be "u[9,1]"."""
-    found = re.fullmatch(r"(\w+) *\[(.+)\]", name)
-    return f"{found[1]}[{worked_out(found[2], fixed)}]" if found else name
+def respelled_keys[T](option: T, fixed: Mapping[str, float]) -> T:
+    """An option, if it is by name, with names as results spell them: "u[n, 1]" may be "u[9,1]"."""
+
+    def respelled(name: str) -> str:
+        found = re.fullmatch(r"(\w+) *\[(.+)\]", str(name))
+        return f"{found[1]}[{worked_out(found[2], fixed)}]" if found else name
+
+    if not isinstance(option, Mapping):
+        return option
+    return cast("T", {respelled(name): value for name, value in option.items()})
 
 
 def natural_order(name: str) -> list[str | int]:
@@ -33,8 +40,7 @@ def check_known(graph: Graph, root: int, known: Container[str] = ()) -> None:
         operation, _, label = graph.nodes[node]
         if operation == "name" and label not in known:
             raise graph.places[node].refusal(
-                f"{label} has no value here. An index needs a range, such as {label}=1..10,"
-                f" or a value, such as --fix {label}=10."
+                f"{label} has no value here. Give it one, as in --fix {label}=10, or a range."
             )
         if operation in ("element", *REDUCTIONS):
             raise graph.places[node].refusal("An index cannot depend on a variable or a sum.")

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gdcli.objectives.formula import FormulaObjective
+from gdcli.objectives.formula import TypedObjective
 from gdcli.problem.oracle import Oracle
 from gdcli.solve.trace import Observer
 
@@ -25,7 +25,7 @@ class Survey(NamedTuple):
     interrupted: bool
 
 
-def survey(oracle: Oracle[FormulaObjective], seed: int, most: int, observer: Observer) -> Survey:
+def survey(oracle: Oracle[TypedObjective], seed: int, most: int, observer: Observer) -> Survey:
     """Works in the unit cube, with one point to a column."""
     assert oracle.box
     rng, size = np.random.default_rng(seed), len(oracle.problem.names)
@@ -41,6 +41,7 @@ def survey(oracle: Oracle[FormulaObjective], seed: int, most: int, observer: Obs
                 starts[:, _BATCH // 3 :] = _hops(elite, _BATCH - _BATCH // 3, rng)
             with np.errstate(all="ignore"):
                 found, reached = _descend(oracle, starts, lower, upper - lower)
+            found[(upper == lower).ravel()] = 0  # equal bounds leave nothing to tell apart
             valid = reached < np.inf
             ends, values = np.hstack([ends, found[:, valid]]), np.append(values, reached[valid])
             lowest = values.min(initial=np.inf)
@@ -60,7 +61,7 @@ def survey(oracle: Oracle[FormulaObjective], seed: int, most: int, observer: Obs
 
 
 def _descend(
-    oracle: Oracle[FormulaObjective], points: np.ndarray, lower: np.ndarray, width: np.ndarray
+    oracle: Oracle[TypedObjective], points: np.ndarray, lower: np.ndarray, width: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Rprop, which reads only the gradient's signs, so that no scale matters to it."""
     steps, before = np.full_like(points, 0.004), np.zeros_like(points)

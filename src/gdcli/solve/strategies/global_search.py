@@ -3,7 +3,7 @@
 import math
 from dataclasses import replace
 
-from gdcli.objectives.formula import FormulaObjective
+from gdcli.objectives.formula import FormulaObjective, TypedObjective
 from gdcli.problem.errors import InputError, listing
 from gdcli.problem.oracle import Oracle
 from gdcli.problem.space import listed, quietly
@@ -13,6 +13,7 @@ from gdcli.solve.solution import Solution
 from gdcli.solve.starts.basins import survey
 from gdcli.solve.strategies.minima import run_from_each, with_minima
 from gdcli.verdict.finding import Remark
+lazy from gdcli.objectives.indexed import IndexedObjective
 
 _POLISHED = 10
 _CLEARLY_LOWER = 1e-9  # of the value
@@ -25,8 +26,8 @@ def global_minimum(job: Job) -> Solution:
         n for n, width in zip(problem.names, widths, strict=True) if width == math.inf
     ]:
         raise InputError(f"--global needs --bounds on both sides of {listing(unbounded)}.")
-    assert isinstance(problem.objective, FormulaObjective)
-    oracle = Oracle(problem.on(problem.objective), problem.parameters.point(widths))
+    assert isinstance(problem.objective, FormulaObjective | IndexedObjective)
+    oracle = Oracle[TypedObjective](problem.on(problem.objective), problem.parameters.point(widths))
     found = survey(oracle, job.options.seed, _POLISHED, job.observer)
     if not found.basins:
         raise InputError("The formula is not defined anywhere that was tried within --bounds.")
