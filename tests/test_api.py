@@ -29,7 +29,7 @@ def test_numpy_values():
 
 @pytest.mark.parametrize(
     "arguments",
-    [{"x0": [1, 2]}, {"lr": "0.1"}, {"bounds": (1, 2)}, {"bounds": {"x": 1}}, {"formula": abs}],
+    [{"x0": [1, 2]}, {"lr": "0.1"}, {"bounds": (1, 2, 3)}, {"bounds": {"x": 1}}, {"formula": abs}],
     ids=str,
 )
 def test_wrong_type_is_bad_input(arguments):

@@ -153,3 +153,26 @@ def test_smoothing_rounds_the_kinks_of_a_family():
     assert smooth.values(x) == pytest.approx([-1, 5], abs=1e-3)
     assert smooth.jacobian(x).dense() == pytest.approx(np.diag([0.5, 2]))
     assert smooth.hessian(x, np.ones(2)).dense()[0, 0] > 1e3
+
+
+@pytest.mark.parametrize(
+    ("text", "cause", "place"),
+    [
+        ("n+1 <= 5", "no variable", "<="),
+        ("i <= 5 for i=1..3", "no variable", "<="),
+        ("x+1", "needs =, <= or >=", ""),
+        ("x < 1", "Write <=", "<"),
+        ("x <= 1, y <= 2", "of its own", ","),
+        ("x <= 1 and y <= 2", "of its own", "and"),
+        ("x <= ", "ends too early", ""),
+        ("y[i] <= 1", "i has no value", "i]"),
+        ("y[i] <= 1 for i=n..1", "empty", "i=n"),
+        ("y[i] <= 1 for i in 1..3", "such as i=1..n", "i in"),
+    ],
+)
+def test_bad_constraint_is_pointed_at(text, cause, place):
+    with pytest.raises(InputError, match=cause) as error:
+        read_program("x^n", [text], fix={"n": 2})
+    *_, shown, pointer = str(error.value).splitlines()
+    rest = shown[pointer.index("^") :].strip()
+    assert rest.startswith(place) if place else not rest

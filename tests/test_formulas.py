@@ -1,6 +1,8 @@
 """The formula language and its limits."""
 
+import json
 import math
+import shlex
 from pathlib import Path
 
 import mpmath
@@ -30,6 +32,15 @@ from gdcli.formula.program import read_formula
         ("ln(x) + log(x) + log2(x) + log10(50x)", 2 * math.log(2) + 3),
         ("cbrt(-4x) + abs(-x) + min(x, 1, 5) + max(x, 7)", 8),
         ("relu(-x) + sigmoid(0*x) + softplus(0*x) + erf(x)", 0.5 + math.log(2) + math.erf(2)),
+        ("gamma(2x) + lgamma(x+2)", 6 + math.log(6)),
+        ("besselj(1, x)", float(mpmath.besselj(1, 2))),
+        ("if(1 < x <= 2 and x != 3, 5, log(-x)) + if(x ≥ 3 or x == 2, x, 0)", 7),
+        ("if(x > 9 and log(-x) < 1 or x < 9, 1, 0)", 1),
+        ("sum(x^k, k=0..3) + prod(x+k, k=1..2)", 27),
+        ("sum(i*j*x, i=1..3, j=i+1..3)", 22),
+        ("sum(e(e+1)x, e=1..2)", 16),
+        ("gamma*gamma(x+1) + sum + sum(k, k=1..2)", 17),
+        ("x and y", 8),
         ("1.2345678901234567 + 0*x", 1.2345678901234567),
     ],
 )
@@ -137,3 +148,131 @@ def test_arrays_keep_their_digits_in_the_tails(name, reference, count):
     (found,) = read_formula(f"{name}(x)").value.on_arrays(x)
     for index in range(0, count, count // 4):
         assert found[index] == pytest.approx(float(reference(x[index])), rel=1e-13, abs=0)
+
+
+@pytest.mark.parametrize(
+    ("name", "reference"),
+    [
+        ("gamma({})", mpmath.gamma),
+        ("lgamma({})", lambda a: mpmath.log(abs(mpmath.gamma(a)))),
+        ("besselj(2, {})", lambda a: mpmath.besselj(2, a)),
+        ("normcdf({})", mpmath.ncdf),
+    ],
+)
+@pytest.mark.parametrize("x", [-12.5, -0.3, 0.7, 8.0])
+def test_special_function_and_its_derivatives(name, reference, x):
+    with mpmath.workdps(40):
+        expected = pytest.approx([float(d) for d in mpmath.diffs(reference, x, 2)], 1e-12, 0)
+    formula, many = read_formula(name.format("x")), np.full(60_000, x)
+    assert [*formula.gradient(x), *formula.hessian_product(x, 1.0)] == expected
+    found = *formula.gradient.on_arrays(many), *formula.hessian_product.on_arrays(many, 1.0)
+    assert [column[0] for column in found] == expected
+
+
+def test_branch_not_taken_spoils_nothing():
+    formula = read_formula("y*if(x > 0, sqrt(x)*log(x*y), if(x < -5, 1/(x+1), x^3))")
+    assert formula.gradient(-1.0, 2.0) == (-2, 6, -1)
+    assert formula.hessian_product(-1.0, 2.0, 1.0, 0.0) == (-12, 3)
+    assert 0 < formula.rounding(-1.0, 2.0)[0] < 100
+    assert formula.undefined_step({"x": -1.0, "y": 2.0}) is None
+    assert formula.undefined_step({"x": 1.0, "y": -2.0}) == "log(-2)"
+
+
+def test_condition_with_no_value_has_none():
+    with pytest.raises(gdcli.InputError, match=r"needs sqrt\(-1\)"):
+        gdcli.derive("if(sqrt(x) < 1, x, 2x)", -1)
+
+
+def test_written_branches_can_be_typed_again():
+    written = gdcli.derive("if(0 < x < 1 or x != y, x^2*y, y)").gradient["x"]
+    assert written == "if((0 < x and x < 1) or x != y, 2*x*y, 0)"
+    assert gdcli.derive(written, {"x": 2, "y": 3}).points[0]["value"] == 12
+
+
+def test_minimum_on_a_switch():
+    result = gdcli.minimize("if(x < 2, 4-2x, x-2) + (y-x)^2", x0=7)
+    assert result.converged
+    assert result.solution == pytest.approx({"x": 2, "y": 2})
+
+
+def test_parts_take_arguments_and_come_in_any_order():
+    let = ["s[i] = sum(w(j)*i, j=1..i)", "w(t) = c*t", "c = x^2"]
+    (point,) = gdcli.derive("sum(s[j], j=1..n)", 1, let=let, fix={"n": 3}).points
+    assert (point["value"], point["gradient"]) == (1 + 3 * 2 + 6 * 3, {"x": 50})
+
+
+def test_a_value_does_not_change_how_a_formula_reads():
+    assert gdcli.derive("r^2 h", fix={"r": 3}).gradient == {"h": "9"}
+
+
+@pytest.mark.parametrize(
+    ("line", "cause", "place"),
+    [
+        ("'sum(x[i/2]^2, i=1..4)'", "whole number, and here is 0.5", "x[i/2]"),
+        ("'x[1.5]^2'", "whole number, and here is 1.5", "x[1.5]"),
+        ("'sum(x[j]^2, i=1..4)'", "j has no value", "j]"),
+        ("'sum(x[i]^2, i=1..n)'", "--fix n=10", "n)"),
+        ("'y[x[1]]'", "cannot depend on a variable", "x[1]"),
+        ("'x[1]+x[1,2]'", "2 indices here, but one index", "x[1,2]"),
+        ("'sum(x[i]^2, i=1..n)' --fix n=0", "empty: it runs from 1 to 0", "i=1"),
+        ("'sum(x[i]^2, i=1..1e12)'", "limit of", "i=1"),
+        ("'sum(x[i,j], i=1..1e4, j=1..1e4)'", "limit of", "j=1"),
+        ("'sum(sum(x[i], i=1..2), i=1..2)'", "in use already", "i=1..2), i"),
+        ("'sum(x[i])'", "needs a range", "sum"),
+        ("'1+if(x, 1, 2)'", "A condition such as", "x, 1"),
+        ("'1+(x < 1)'", "no value of its own", "(x"),
+        ("a --let 'a = 1+b' --let 'b = 2a'", "a needs b, b needs a", "b"),
+        ("a --let 'a = a+1'", "circular", "a+1"),
+        ("'d[1,2]' --let 'd[i] = x[i]'", "takes one argument", "d["),
+        ("x --let 'x^2'", "names a part", "x^2"),
+    ],
+)
+@pytest.mark.parametrize("command", ["minimize", "derive"])
+def test_refusal_points_at_the_place(refusal, command, line, cause, place):
+    *message, text, pointer = refusal(f"{command} {line}").splitlines()
+    assert cause in " ".join(message)
+    assert text[pointer.index("^") :].startswith(place)
+
+
+def test_fixing_an_unused_name_is_refused(refusal):
+    assert "'m'" in refusal("minimize 'sum(x[i]^2, i=1..3)' --fix m=3")
+    assert "'x[4]'" in refusal("minimize 'sum(x[i]^2, i=1..3)' --fix x[4]=3")
+
+
+def test_options_cover_all_a_family_or_a_member(cli):
+    formula = "'(a-9)^2 + sum((u[i,j]-9)^2, i=1..n, j=1..2)' --fix 'n=2,u[1, 2]=0'"
+    found = cli(f"minimize {formula} --bounds 0:5 --bounds 'u=-1:1,u[n,1]=3:3' --json").json
+    assert found["solution"] == {"a": 5, "u[1,1]": 1, "u[2,1]": 3, "u[2,2]": 1}
+    assert found["value"] == 16 + 64 + 81 + 36 + 64
+
+
+def test_rates_and_starts_by_family():
+    formula = "sum(x[i]^2, i=1..2) + y^2"
+    rates, start = {"x": 0.25, "y": 0.125}, {"x": 4, "x[2]": 8, "y": 4}
+    result = gdcli.minimize(formula, lr=rates, x0=start, max_iter=1)
+    assert result.solution == {"x[1]": 2, "x[2]": 4, "y": 3}
+
+
+def test_start_outside_the_bounds_is_moved():
+    result = gdcli.minimize("(x-1)^2+(y-5)^2", bounds=(0, 3), x0={"x": 2, "y": 9})
+    assert (result.start, result.solution) == ({"x": 2, "y": 3}, {"x": 1, "y": 3})
+    assert "moved inside the bounds, for y." in result.message
+
+
+def test_advice_repeats_the_definitions(cli):
+    line = "minimize 'sum(d[i]^2, i=1..n)' --let 'd[i] = x[i]-i' --fix n=2 --bounds : --lr 2 --json"
+    command = shlex.split(cli(line).json["advice"]["command"])
+    solution = cli(shlex.join([*command[1:], "--json"])).json["solution"]
+    assert solution == pytest.approx({"x[1]": 1, "x[2]": 2})
+
+
+def test_saved_fit_predicts_with_the_whole_language():
+    def curve(t):
+        return np.where(t < 0, 5, 1 + 2 * np.cos(t) + 3 * np.cos(2 * t))
+
+    t, later = np.linspace(-2, 6, 30), np.array([-9.0, 9.0])
+    model, let = "y = if(t < 0, c, sum(a[k]*wave(k), k=0..n))", "wave(k) = cos(k*t)"
+    fit = gdcli.fit({"t": t, "y": curve(t)}, model, let=let, fix={"n": 2, "a[0]": 1})
+    assert fit.solution == pytest.approx({"c": 5, "a[1]": 2, "a[2]": 3})
+    predicted = gdcli.predict(json.loads(json.dumps(fit.to_dict())), {"t": later})
+    assert predicted.columns["prediction"] == pytest.approx(curve(later))

@@ -159,7 +159,7 @@ def test_global_search_among_thousands_of_basins(seed):
         ("--lr -1", "above 0"),
         ("--x0 z=1", "'z'"),
         ("--bounds x=2:1", "below"),
-        ("--bounds x=0:1 --x0 5", "outside"),
+        ("--bounds x=1:0", "below the upper"),
         ("--method lbfgs --lr 0.1", "no effect"),
         ("--method adam --momentum 0.5", "no effect"),
         ("--method adma", "adam?"),

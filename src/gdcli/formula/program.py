@@ -1,7 +1,7 @@
 """An objective and its constraints, read together, since they share their variables."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from gdcli.formula.compiled import MAX_VARIABLES, Formula
 from gdcli.formula.families.indices import MAX_TERMS, check_shapes, natural_order, respelled_keys
@@ -22,12 +22,15 @@ lazy from gdcli.formula.families.system import System
 lazy from gdcli.formula.families.terms import Cutter
 lazy from gdcli.formula.families.variables import find_variables
 
+# As aliases, these import NumPy only when they are used.
+type Compiled = Formula | System  # a system if it has sums
+type RowsIfAny = Rows | None
 
-@dataclass(frozen=True)
-class Program:
+
+class Program(NamedTuple):
     names: list[str]
-    objective: Formula | System  # a system if it has sums
-    constraints: Rows | None
+    objective: Compiled
+    constraints: RowsIfAny
     typed: Expression  # the objective
     fixed: Mapping[str, float]
 
