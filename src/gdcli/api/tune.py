@@ -10,14 +10,16 @@ from gdcli.api.options import checked_options
 from gdcli.data.overlap import refuse_overlap
 from gdcli.problem.errors import InputError
 from gdcli.problem.parameters import Parameters, Values
+from gdcli.problem.problem import Problem
 from gdcli.results.trace_file import observing
-from gdcli.results.tuning import Tuning, conclude
+from gdcli.results.tuning import Tuning, tuning_of
 from gdcli.solve.methods.calibration import check_budget
 from gdcli.solve.options import Bounds, Path, RowsShown
-from gdcli.tuning.gauge import ProgramGauge, tuning_problem
+from gdcli.tuning.experiment import ProgramExperiment
 from gdcli.tuning.journal import open_journal
 from gdcli.tuning.parameters import Parameter, read_parameters
 from gdcli.tuning.program import LARGEST, Function, Program
+from gdcli.tuning.search_space import LatestOutput, SearchSpace
 from gdcli.tuning.session import Session
 
 MAX_JOBS = 256
@@ -61,7 +63,8 @@ def tune(
     refuse_overlap(reads=runner.files(), writes=[journal, trace])
     if journal and runner.command[0].endswith("<lambda>"):
         raise InputError("A journal knows a function by its name, which a lambda lacks.")
-    problem = tuning_problem(parameters, -1.0 if maximize else 1.0, target or 0.0)
+    space, factor = SearchSpace.of(parameters), -1.0 if maximize else 1.0
+    problem = Problem(space, LatestOutput(), space.box, factor=factor, offset=target or 0.0)
     run: dict[str, object] = {
         "command": runner.command,
         "parameters": parameters,
@@ -75,11 +78,11 @@ def tune(
         ThreadPoolExecutor(jobs) as pool,
         closing(runner),
     ):
-        gauge = ProgramGauge(problem, runner, kept, budget, jobs, pool, progress)
-        session = Session(gauge, method, seed)
+        experiment = ProgramExperiment(problem, runner, kept, budget, jobs, pool, progress)
+        session = Session(experiment, method, seed)
         session.run(start, rows, observer)
         pool.shutdown(wait=False, cancel_futures=True)
-    return conclude(session)
+    return tuning_of(session)
 
 
 def _method(method: str | None, target: float | None, maximize: bool, parameters: int) -> str:

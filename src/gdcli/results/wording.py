@@ -1,5 +1,6 @@
 """Every finding in words."""
 
+import math
 from collections.abc import Iterable
 from enum import Enum
 from string import Formatter
@@ -9,11 +10,11 @@ from gdcli.formula.hints import Suspicion
 from gdcli.problem.errors import listing
 from gdcli.problem.problem import Problem
 from gdcli.problem.space import Point, listed
-from gdcli.verdict.finding import Caveat, Finding, Outcome, Remark
+from gdcli.verdict.finding import Caveat, Finding, Outcome, Remark, Tuned
 from gdcli.verdict.terrain import Terrain
 
-# Besides the usual formats, `:point`, `:heading` and `:list` spell out a fact. Words such as
-# {minimum} turn over with --maximize.
+# Besides the usual formats, `:point`, `:heading`, `:list` and `:estimate` spell out a fact. Words
+# such as {minimum} turn over with --maximize.
 SENTENCES: dict[Enum, str] = {
     Terrain.SMOOTH: "Found a smooth {minimum} at {at:point}.",
     Terrain.FLAT: "Found a flat {minimum} at {at:point}, checked by probing around it.",
@@ -108,6 +109,32 @@ SENTENCES: dict[Enum, str] = {
     Caveat.TOO_FAR: (
         "It is too far from the best fit for error bars: run longer, or use --method auto."
     ),
+    Tuned.BEATS_START: "The result, {result:estimate}, beats the start's {start:estimate}.",
+    Tuned.BEATS_START_AND_NOISE: (
+        "The result, {result:estimate}, beats the start's {start:estimate} by more than the noise."
+    ),
+    Tuned.NO_BETTER: "The result, {result:estimate}, does not beat the start's {start:estimate}.",
+    Tuned.NO_BETTER_THAN_NOISE: (
+        "The result, {result:estimate}, does not beat the start's {start:estimate} by more than "
+        "the noise."
+    ),
+    Tuned.KEPT_START: "Nothing better was found, so the result is the start.",
+    Tuned.UNCHECKED: "Convergence is not checked.",
+    Tuned.MEETS_TARGET: "The output, {output:estimate}, meets the target.",
+    Tuned.PASSES_TARGET: (
+        "The nearest to the target is {output:estimate}: the output passes it without meeting it."
+    ),
+    Tuned.SHORT_OF_TARGET: (
+        "The nearest to the target is {output:estimate}: the output does not reach it within "
+        "--bounds."
+    ),
+    Tuned.INTERRUPTED: "Interrupted. The best setting so far is {best:point}.",
+    Tuned.FAILS_AT_END: "The program fails at the setting found: at {at:point}, {cause}",
+    Tuned.FAILED_IN_A_ROW: "The program failed {count} times in a row.",
+    Tuned.FAILED_EVERY_TIME: "The program failed every time.",
+    Tuned.NO_WORKING_START: "If it works somewhere, give that as --x0.",
+    Tuned.SOME_FAILED: "Of the evaluations, {count:,} failed.",
+    Tuned.LAST_FAILURE: "The last time, at {at:point}, {cause}",
 }
 _DOWN = {"minimum": "minimum", "maximum": "maximum", "falls": "falls", "floor": "floor"}
 _UP = {"minimum": "maximum", "maximum": "minimum", "falls": "rises", "floor": "ceiling"}
@@ -131,6 +158,8 @@ class _Writer(Formatter):
                 return self._heading(value)
             case "list":
                 return listing(value)
+            case "estimate":
+                return _estimate(*value)
         return format(value, format_spec)
 
     def _heading(self, heading: Point) -> str:
@@ -139,3 +168,10 @@ class _Writer(Formatter):
         if len(self.parameters) > 1:
             return ways
         return f"{ways} (to the {'right' if listed(heading)[0] > 0 else 'left'})"
+
+
+def _estimate(mean: float, error: float) -> str:
+    """To the second digit of its error."""
+    if not 0 < error < math.inf:
+        return f"{mean:.7g}"
+    return f"{round(mean, 1 - math.floor(math.log10(error))):.15g} ± {error:.2g}"

@@ -8,7 +8,7 @@ from gdcli.problem.oracle import Oracle
 from gdcli.problem.space import Point
 from gdcli.solve.methods.approximation import approximate
 from gdcli.solve.methods.calibration import calibrate, check_budget, repeats_for
-from gdcli.solve.methods.measured import NoisyGauge
+from gdcli.solve.methods.experiment import SimulatedExperiment
 from gdcli.solve.methods.table import Method
 from gdcli.solve.options import Options
 
@@ -27,9 +27,10 @@ def with_noise(
     method: Method, options: Options, budget: int, rate: Point | None, oracle: Oracle, start: Sample
 ) -> Steps:
     rng = random.Random(options.seed)
-    gauge = NoisyGauge(oracle, options.noise or 0.0, budget - oracle.evaluations, rng)
-    estimator = method.steps(gauge, oracle, rng)
-    baseline = gauge.measure([start.x] * repeats_for(budget))
-    gauge.scatter = stdev(baseline)
-    known = calibrate(oracle, gauge, start.x, fmean(baseline))
-    return approximate(oracle, start, gauge, estimator, known, rate, options.max_iter)
+    remaining = budget - oracle.evaluations
+    experiment = SimulatedExperiment(oracle, options.noise or 0.0, remaining, rng)
+    estimator = method.steps(experiment, oracle, rng)
+    baseline = experiment.measure([start.x] * repeats_for(budget))
+    experiment.deviation = stdev(baseline)
+    calibration = calibrate(oracle, experiment, start.x, fmean(baseline))
+    return approximate(oracle, start, experiment, estimator, calibration, rate, options.max_iter)

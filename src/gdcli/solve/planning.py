@@ -23,7 +23,7 @@ from gdcli.steps.curvature import curvature_range
 from gdcli.verdict.finding import Remark, finding
 from gdcli.verdict.status import Status
 lazy from gdcli.solve.added_noise import budget_for, with_noise
-lazy from gdcli.solve.methods.minibatch import Batching, minibatch
+lazy from gdcli.solve.methods.minibatch import Batching, at_rates, self_tuned
 
 _PILOT_SHARES = 1, 0.3, 0.1, 0.03, 0.01, 0.001  # of the natural rate
 _PILOT_CYCLES = 1_000
@@ -145,11 +145,16 @@ def _rates(rate: Point, options: Options, total: int) -> Iterator[Point]:
 def _on_minibatches(
     plan: Plan, rule: Callable[..., Steps], method: Method, options: Options
 ) -> Plan:
-    rates = partial(_rates, options=options) if options.schedule or plan.rate is not None else None
+    def schedule(rate: Point, total: int) -> Iterator[Point]:
+        return _rates(rate, options, total)
 
     def steps(oracle: Oracle[Any], start: Sample) -> Steps:
-        batching = Batching.for_rows(oracle, options.batch_size, options.epochs)
-        return minibatch(oracle, start, rule, method, batching, plan.rate, rates, options.seed)
+        batching = Batching.for_rows(len(oracle.objective.rows), options.batch_size, options.epochs)
+        if plan.rate is not None:
+            rates = schedule(plan.rate, batching.total)
+            return at_rates(oracle, start, rule, batching, rates, options.seed)
+        given = schedule if options.schedule else None
+        return self_tuned(oracle, start, rule, batching, method, given, options.seed)
 
     return plan._replace(
         steps=steps, max_iter=options.epochs or MAX_ITER, stochastic=True, in_epochs=True

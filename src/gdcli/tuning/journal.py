@@ -5,7 +5,7 @@ import os
 from collections import defaultdict, deque
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from typing import IO, Any
+from typing import IO
 lazy import fcntl
 
 from gdcli.data.descriptors import is_stream
@@ -43,7 +43,7 @@ class Journal:
                 warn_unwritten(f"the rest of the journal {self._file.name}", error)
                 self._file = None
 
-    def _resume(self, file: IO[bytes], run: dict[str, Any], path: object) -> None:
+    def _resume(self, file: IO[bytes], run: Mapping[str, object], path: object) -> None:
         file.seek(0)
         if header := file.readline(_LONGEST_HEADER):
             _check_header(header, json.loads(json.dumps(run)), path)
@@ -60,7 +60,8 @@ class Journal:
                 entry = json.loads(line)
                 if "retry" in entry:
                     failed = [i for i, (_, outcome) in enumerate(entries) if not outcome.output]
-                    for index in failed[::-1][: entry["retry"]]:
+                    latest_first = failed[::-1]
+                    for index in latest_first[: entry["retry"]]:
                         del entries[index]
                 elif entry["output"] is None:
                     entries.append((_key(entry["at"]), Outcome(error=str(entry["error"]))))
@@ -73,7 +74,9 @@ class Journal:
 
 
 @contextmanager
-def open_journal(path: str | os.PathLike[str] | None, run: dict[str, Any]) -> Iterator[Journal]:
+def open_journal(
+    path: str | os.PathLike[str] | None, run: Mapping[str, object]
+) -> Iterator[Journal]:
     """`run` is everything that decides which settings are tried."""
     if path is None:
         yield Journal()
@@ -105,7 +108,7 @@ def _write_line(file: IO[bytes], entry: Mapping[str, object]) -> None:
         raise
 
 
-def _check_header(line: bytes, run: dict[str, Any], path: object) -> None:
+def _check_header(line: bytes, run: Mapping[str, object], path: object) -> None:
     try:
         header = json.loads(line)
         is_journal = header["format"] == FORMAT and line.endswith(b"\n")

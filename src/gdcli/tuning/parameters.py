@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from gdcli.problem.errors import InputError
 
+_WIDEST = 1e100  # so that a span can still be squared
+
 
 class Parameter(NamedTuple):
     name: str
@@ -19,14 +21,15 @@ class Parameter(NamedTuple):
 
     def value(self, coordinate: float) -> float:
         """What the program is given: never outside the bounds, whatever rounding does."""
+        # To the digits that a double is sure of, or exp(log(0.1)) would not be 0.1.
         value = float(f"{math.exp(coordinate):.15g}") if self.log else coordinate
         value = min(max(value, self.low), self.high)
-        return round(value) if self.integer else float(value) + 0.0
+        return round(value) if self.integer else float(value) + 0.0  # which makes -0 into 0
 
-    def snapped(self, coordinate: float) -> float:
+    def rounded(self, coordinate: float) -> float:
         return self.coordinate(self.value(coordinate)) if self.integer else coordinate
 
-    def grain(self, coordinate: float) -> float:
+    def spacing(self, coordinate: float) -> float:
         if not self.integer:
             return 0.0
         value = self.value(coordinate)
@@ -40,7 +43,7 @@ def read_parameters(
 ) -> list[Parameter]:
     parameters = []
     for name, (low, high) in bounds.items():
-        if low is None or high is None or not max(abs(low), abs(high)) <= 1e100:
+        if low is None or high is None or not max(abs(low), abs(high)) <= _WIDEST:
             raise InputError(f"--bounds needs both sides of {name}, each within ±1e100.")
         if not low < high:
             raise InputError(f"--bounds for {name}: the lower one must be below the upper.")

@@ -34,15 +34,14 @@ def descent(result: Result, value_name: str) -> list[Panel]:
 
 
 def tuning(result: Any) -> list[Panel]:
-    outputs, spent = np.array(result.outputs), np.array(result.spent)
+    outputs = np.array(result.outputs)
     count = np.arange(1, len(outputs) + 1)
     values = [Layer(Shape.DOTS, count, outputs, 5, "each run", count)]
     steps = []
     if result.path:
-        cycles, lengths, shown = zip(*result.path, strict=True)
-        at, means = spent[list(cycles)], np.array(shown)
+        at, lengths, means = map(np.array, zip(*result.path, strict=True))
         values.append(Layer(Shape.LINE, at, means, 0, "each cycle", at))
-        steps.append(Layer(Shape.STEPS, at, np.array(lengths), 0, "", at))
+        steps.append(Layer(Shape.STEPS, at, lengths, 0, "", at))
     finite = outputs[np.isfinite(outputs)]
     log_y = len(finite) > 0 and finite.min() >= 0 and finite.max() > 10 * finite.min()
     return _stacked("evaluations", "output", values, steps, log_y, False)

@@ -1,126 +1,131 @@
-"""Stochastic approximation: descent on gradients estimated from noisy measurements.
+"""Stochastic approximation: descent on gradients that are estimated from noisy measurements.
 
-The methods differ only in their estimate. They share Spall's gains, a/(k+1+A)^0.602 for the step
-and c/(k+1)^0.101 for the probe, and report the average of their later iterates.
+The methods differ only in their estimator. They share Spall's gain sequences, a/(k+1+A)^0.602 for
+the step and c/(k+1)^0.101 for the perturbation, and Polyak and Ruppert's averaging of the iterates.
 """
 
 import math
 
 from gdcli.problem.objective import Sample, Steps
 from gdcli.problem.oracle import Oracle
-from gdcli.problem.space import Point, dot, each, is_finite, largest, magnitude, where
+from gdcli.problem.space import Mask, Point, dot, each, is_finite, largest, where
 from gdcli.solve.methods.calibration import Calibration
 from gdcli.solve.methods.estimators import Estimator
-from gdcli.solve.methods.measured import Gauge
+from gdcli.solve.methods.experiment import Experiment
+from gdcli.solve.methods.gains import AdaptiveGains, FixedGains, Gains, sign
+from gdcli.solve.methods.perturbation import Perturbation, perturbation_size, within_bounds
 
-STEP_DECAY, PROBE_DECAY = 0.602, 0.101
-_DRIFT = 3.2  # standard deviations
+STEP_DECAY = 0.602  # Spall's α
+_STABILITY = 0.5  # Spall's A, as a share of the iterations: it keeps the early steps from falling
+# Of the reduction ratio, which is the drop that a step gave over the drop that it predicted:
+_BACKFIRED = -1.0  # below this the step is undone
+_CLEAR_PROGRESS = 0.3  # above this an average would only lag behind
+_BURN_IN_PARTS = 3  # the first of so many parts of a run is not averaged
+_WINDOW_PARTS = 10  # during clear progress, the average spans one of so many parts of the run
 
 
 def approximate(
     oracle: Oracle,
     start: Sample,
-    gauge: Gauge,
+    experiment: Experiment,
     estimator: Estimator,
     calibration: Calibration,
     rate: Point | None = None,
     max_iter: int | None = None,
 ) -> Steps:
     """A `rate` is taken as it is. Without one, the gains follow the measured curvature."""
-    x = average = before = start.x
-    gains, spread = _Gains(calibration.curvature), calibration.spread
-    total = min(gauge.remaining // estimator.evaluations, max_iter or gauge.remaining)
-    pressure, weight, failures = 0 * x, 0, 0
+    total = min(experiment.remaining // estimator.evaluations, max_iter or experiment.remaining)
+    gains = AdaptiveGains(calibration, estimator) if rate is None else FixedGains(calibration, rate)
+    iterate = _Iterate(oracle, experiment, estimator, gains, start.x)
+    average = _Average(oracle, start.x, total)
     for k in range(total):
-        if gauge.remaining < estimator.evaluations:
+        if experiment.remaining < estimator.evaluations:
             return
-        # Every variable is probed to the same height, so that a step runs along its probe. Wide
-        # probes beat the noise, and narrow ones the bias of a lopsided valley.
-        units = gains.curvature**-0.5
-        height = max(gauge.noise**0.5, estimator.least_width / largest(units / spread))
-        width = each(min, height / (k + 1) ** PROBE_DECAY * units, 1.5 * spread)
-        centre, width = _inside(oracle, gauge, x, width)
-        # A slope against a bound or between whole numbers never fades, and would drown the others.
-        pinned = magnitude(oracle.clip(x - width * each(_sign, pressure)) - x) < width / 2
-        gradient, value = estimator.estimate(
-            centre, width, pressure * where(pinned | (gauge.grain(x) > 0), 1.0, 0.0)
-        )
-        blur = 3 * gauge.noise + float(dot(gains.curvature, width * width)) / 4 / max(
-            gains.trust, 1
-        )
-        outcome = gains.judge(value, blur) if rate is None else math.nan
-        decay = (1 + k / (1 + total / 2)) ** -STEP_DECAY
-        gain = decay * (estimator.gain * gains.trust / gains.curvature if rate is None else rate)
-        failures = 0 if is_finite(gradient) else failures + 1
-        if failures or outcome < -1:
-            x = x if failures == 1 else before  # one failure may be chance
+        size = perturbation_size(k, gains.curvature, calibration.scale, experiment, estimator)
+        probe = within_bounds(Perturbation(iterate.x, size), oracle.box, experiment)
+        at_bound = iterate.at_bound(probe)
+        gradient, value = iterate.estimate_gradient(probe, at_bound)
+        ratio = gains.review_last_step(value, probe.size, experiment.noise)
+        gain = (1 + k / (1 + _STABILITY * total)) ** -STEP_DECAY * gains.base
+        is_progressing = ratio > _CLEAR_PROGRESS
+        if not is_finite(gradient):
+            iterate.note_failure()
+        elif ratio < _BACKFIRED:
+            iterate.undo_step()
         else:
-            pressure = pressure + (gradient - pressure) * estimator.gain / 2
-            pull = gradient + gains.curvature * (x - centre)
-            step = gain * pull
-            if rate is None:
-                limit = each(lambda s, w: min(s, estimator.longest_step * w), spread, width)
-                step = each(lambda move, most: min(max(move, -most), most), step, limit)
-            before, x = x, oracle.clip(x - step)
-            move = centre - _inside(oracle, gauge, x, width)[0]
-            gains.expect(value, estimator.seen * float(dot(gradient, move)))
-            # Only where values are measured can a gain that was raised too far be caught.
-            is_free = (1.0 - pinned) * (step == gain * pull)
-            if rate is None and math.isfinite(value) and gains.hasten(each(_sign, pull) * is_free):
-                outcome = 1.0
-        # Averaging cancels noise, but lags behind steps that still make clear progress.
-        weight = 1 if k < total / 3 or not gauge.scatter else weight + 1
-        weight = min(weight, max(total // 10, 1)) if outcome > 0.3 else weight
-        average = oracle.clip(average + (x - average) / weight)
-        yield average, gauge.value_to_show(average), gradient, largest(gain)
+            has_accelerated = iterate.step(probe, at_bound, gradient, value, gain)
+            is_progressing = is_progressing or has_accelerated
+        x = average.update(k, iterate.x, experiment.deviation > 0, is_progressing)
+        yield x, experiment.value_to_show(x), gradient, largest(gain)
 
 
-class _Gains:
-    """The curvature changes along the way, so the calibration is corrected by what steps do."""
+class _Iterate:
+    """The point that the steps move, and what it remembers of the earlier ones."""
 
-    def __init__(self, curvature: Point) -> None:
-        self.curvature, self.trust = curvature, 1.0
-        self._earlier, self._promised = math.nan, 0.0
-        self._sum = self._squares = 0 * curvature
+    def __init__(
+        self, oracle: Oracle, experiment: Experiment, estimator: Estimator, gains: Gains, x: Point
+    ) -> None:
+        self._oracle, self._experiment = oracle, experiment
+        self._estimator, self._gains = estimator, gains
+        self.x = self._previous = x
+        self._mean_gradient = 0 * x
+        self._has_just_failed = False
 
-    def expect(self, value: float, promised: float) -> None:
-        self._earlier, self._promised = value, promised
+    def estimate_gradient(self, probe: Perturbation, at_bound: Mask) -> tuple[Point, float]:
+        """A slope against a bound or between whole numbers never fades, and its share of each
+        difference would drown the other variables'. So its mean serves as a control variate."""
+        is_lasting = at_bound | (self._experiment.spacing(self.x) > 0)
+        known = where(is_lasting, self._mean_gradient, 0.0)
+        return self._estimator.estimate(probe.centre, probe.size, known)
 
-    def judge(self, value: float, blur: float) -> float:
-        """The share of its promised drop that the last step gave, or NaN if noise hides it."""
-        drop, promised = self._earlier - value, self._promised
-        self._promised = 0.0
-        if not (promised > 0 and max(promised, -drop) > blur) or math.isnan(drop):
-            return math.nan
-        self.trust *= min(max(0.5 / max(1 - drop / promised, 0.01), 0.3), 2) ** 0.5
-        return drop / promised
-
-    def hasten(self, pull: Point) -> bool:
-        """A variable that is pulled one way again and again is moving too slowly. Takes signs."""
-        self._sum, self._squares = self._sum + pull, self._squares + pull * pull
-        drifts = where(magnitude(self._sum) > _DRIFT * self._squares**0.5, 1.0, 0.0)
-        self.curvature = self.curvature / (1 + 2 * drifts)
-        self._sum, self._squares = (
-            self._sum * (1 - drifts) * 0.99,
-            self._squares * (1 - drifts) * 0.98,
+    def step(
+        self, probe: Perturbation, at_bound: Mask, gradient: Point, value: float, gain: Point
+    ) -> bool:
+        """Go down the gradient. Returns whether a gain turned out too low, and was raised."""
+        gains = self._gains
+        slope = gradient + gains.curvature * (self.x - probe.centre)  # at x, off a moved centre
+        step = gains.limited(gain * slope, probe.size)
+        self._previous, self.x = self.x, self._oracle.clip(self.x - step)
+        change = (gradient - self._mean_gradient) * self._estimator.gain / 2
+        self._mean_gradient = self._mean_gradient + change  # over about two steps of Newton's
+        self._has_just_failed = False
+        following = within_bounds(
+            Perturbation(self.x, probe.size), self._oracle.box, self._experiment
         )
-        return largest(drifts) > 0
+        predicted_drop = self._estimator.coverage * dot(gradient, probe.centre - following.centre)
+        gains.predict(value, predicted_drop)
+        if not math.isfinite(value):  # a gain that was raised too far could not be caught
+            return False
+        is_held_back = at_bound | (step != gain * slope)
+        return gains.accelerate(where(is_held_back, 0.0, each(sign, slope)))
+
+    def undo_step(self) -> None:
+        self.x, self._has_just_failed = self._previous, False
+
+    def note_failure(self) -> None:
+        """One failure may be chance. After two in a row, the place is to blame."""
+        if self._has_just_failed:
+            self.x = self._previous
+        self._has_just_failed = True
+
+    def at_bound(self, probe: Perturbation) -> Mask:
+        """Which variables have less than half a perturbation of room to go downhill."""
+        downhill = self._oracle.clip(self.x - probe.size * each(sign, self._mean_gradient))
+        move, half = downhill - self.x, probe.size / 2
+        return (-half < move) & (move < half)
 
 
-def _sign(value: float) -> float:
-    return math.copysign(bool(value), value)
+class _Average:
+    """Of the later iterates. It cancels noise, but lags behind steps that still make progress."""
 
+    def __init__(self, oracle: Oracle, x: Point, iterations: int) -> None:
+        self._oracle, self._mean, self._count = oracle, x, 0
+        self._burn_in = iterations / _BURN_IN_PARTS
+        self._window = max(iterations // _WINDOW_PARTS, 1)
 
-def _inside(oracle: Oracle, gauge: Gauge, x: Point, width: Point) -> tuple[Point, Point]:
-    """A centre and widths whose probes stay in bounds: first narrower, then moved inward."""
-    if not (box := oracle.box):
-        return x, width
-    room = each(min, x - box.lower, box.upper - x)
-    width = each(lambda w, r, span: min(max(r, w / 2), w, span / 2), width, room, box[1] - box[0])
-    grain = gauge.grain(x)
-    width = each(max, width, 0.501 * grain)
-    centre = each(min, each(max, x, box.lower + width), box.upper - width)
-    if not largest(grain):
-        return centre, width
-    low, high = (gauge.snapped(centre + side * width) for side in (-1, 1))
-    return (low + high) / 2, (high - low) / 2
+    def update(self, k: int, x: Point, is_noisy: bool, is_progressing: bool) -> Point:
+        self._count = self._count + 1 if is_noisy and k >= self._burn_in else 1
+        if is_progressing:
+            self._count = min(self._count, self._window)
+        self._mean = self._oracle.clip(self._mean + (x - self._mean) / self._count)
+        return self._mean

@@ -3,95 +3,126 @@
 import math
 import random
 from collections.abc import Callable, Iterator
+from itertools import batched
 from typing import NamedTuple
 
 from gdcli.problem.oracle import Oracle
 from gdcli.problem.space import Point, axis, dot, each, like
-from gdcli.solve.methods.measured import Gauge
+from gdcli.solve.methods.experiment import Experiment
 
-# Given a centre, each variable's probe width and the part of the gradient that is known already:
-# the gradient, and the value there if it was measured.
-Estimate = Callable[[Point, Point, Point], tuple[Point, float]]
+# Given a centre, the size of each variable's perturbation and the part of the gradient that is
+# known already: the gradient, and the value there if it was measured.
+type Estimate = Callable[[Point, Point, Point], tuple[Point, float]]
+
+# Gains, as shares of Newton's step.
+_RM_GAIN = 0.5  # it measures no values, so nothing would catch a step that is too long
+_KW_GAIN = 0.8  # the curvature is only known along the axes
+_SF_GAIN = 0.3  # for one variable: a single measurement makes a far noisier estimate
+# An estimate from one measurement divides by the perturbation, so that must stay large, and no
+# step may leave the place for which the baseline holds.
+_SF_LEAST_PERTURBATION, _SF_LONGEST_STEP = 0.2, 0.5
+_SF_BASELINE_RATE = 0.5  # it must keep up with a falling value
 
 
 class Estimator(NamedTuple):
     estimate: Estimate
     evaluations: int  # for each estimate
     gain: float  # the largest safe step, as a share of Newton's
-    seen: float = 1.0  # the share of the directions that one estimate looks along
-    least_width: float = 0.01  # of the spread
-    longest_step: float = math.inf  # in probe widths
+    coverage: float = 1.0  # the share of the directions that one estimate looks along
+    least_perturbation: float = 0.01  # of the scale, for a function with no noise
+    longest_step: float = math.inf  # in perturbations
 
 
-def rm(gauge: Gauge, oracle: Oracle, rng: random.Random) -> Estimator:
+def rm(experiment: Experiment, oracle: Oracle, rng: random.Random) -> Estimator:
     """Robbins–Monro: the gradient itself is measured."""
-    return Estimator(lambda x, *_: (gauge.measure_gradient(x), math.nan), 1, 0.5, least_width=0.0)
+
+    def estimate(x: Point, size: Point, known: Point) -> tuple[Point, float]:
+        return experiment.measure_gradient(x), math.nan
+
+    return Estimator(estimate, evaluations=1, gain=_RM_GAIN, least_perturbation=0.0)
 
 
-def kw(gauge: Gauge, oracle: Oracle, rng: random.Random) -> Estimator:
+def kw(experiment: Experiment, oracle: Oracle, rng: random.Random) -> Estimator:
     """Kiefer–Wolfowitz: a central difference along each axis."""
-    size = len(oracle.problem.names)
+    variables = len(oracle.problem.names)
 
-    def estimate(x: Point, width: Point, known: Point) -> tuple[Point, float]:
-        return _differences(gauge, oracle, x, width, known, [axis(x, i) for i in range(size)], 1)
+    def estimate(x: Point, size: Point, known: Point) -> tuple[Point, float]:
+        axes = [axis(x, index) for index in range(variables)]
+        change, value = _central_differences(experiment, oracle, x, size, known, axes)
+        return known + change / size, value
 
-    return Estimator(estimate, 2 * size, 0.8)
+    return Estimator(estimate, evaluations=2 * variables, gain=_KW_GAIN)
 
 
-def sf(gauge: Gauge, oracle: Oracle, rng: random.Random) -> Estimator:
-    """Katkovnik–Kulchitsky: one measurement at a random offset, against the running mean."""
-    mean = math.nan
+def sf(experiment: Experiment, oracle: Oracle, rng: random.Random) -> Estimator:
+    """Katkovnik–Kulchitsky: one measurement at a random offset, against a running baseline."""
+    baseline = math.nan
 
-    def estimate(x: Point, width: Point, known: Point) -> tuple[Point, float]:
-        nonlocal mean
+    def estimate(x: Point, size: Point, known: Point) -> tuple[Point, float]:
+        nonlocal baseline
         offset = each(lambda _: rng.gauss(), x)
-        (value,) = gauge.measure([oracle.clip(x + width * offset)])
-        surprise = value - mean - dot(known, width * offset)
+        (value,) = experiment.measure([oracle.clip(x + size * offset)])
+        innovation = value - baseline - dot(known, size * offset)
         if math.isfinite(value):
-            mean = value if math.isnan(mean) else mean + 0.5 * surprise
-        return known + surprise * offset / width, math.nan
+            baseline = value if math.isnan(baseline) else baseline + _SF_BASELINE_RATE * innovation
+        return known + innovation * offset / size, math.nan
 
     return Estimator(
-        estimate, 1, 0.3 / len(oracle.problem.names), least_width=0.2, longest_step=0.5
+        estimate,
+        evaluations=1,
+        gain=_SF_GAIN / len(oracle.problem.names),
+        least_perturbation=_SF_LEAST_PERTURBATION,
+        longest_step=_SF_LONGEST_STEP,
     )
 
 
-def spsa(gauge: Gauge, oracle: Oracle, rng: random.Random) -> Estimator:
-    """Spall: one central difference, with every variable moved up or down at once."""
-    size = len(oracle.problem.names)
-    signs, pairs = _orthogonal_signs(size, rng), max(gauge.jobs // 2, 1)
-    seen = min(pairs / size, 1)
+def spsa(experiment: Experiment, oracle: Oracle, rng: random.Random) -> Estimator:
+    """Spall: a central difference with every variable moved up or down at once."""
+    variables = len(oracle.problem.names)
+    signs = _orthogonal_signs(variables, rng)
+    pairs = max(experiment.jobs // 2, 1)  # as many as can be measured at the same time
+    coverage = min(pairs / variables, 1)
 
-    def estimate(x: Point, width: Point, known: Point) -> tuple[Point, float]:
+    def estimate(x: Point, size: Point, known: Point) -> tuple[Point, float]:
         directions = [like(x, next(signs)) for _ in range(pairs)]
-        return _differences(gauge, oracle, x, width, known, directions, pairs)
+        change, value = _central_differences(experiment, oracle, x, size, known, directions)
+        return known + change / pairs / size, value
 
-    return Estimator(estimate, 2 * pairs, seen, seen)
+    return Estimator(estimate, evaluations=2 * pairs, gain=coverage, coverage=coverage)
 
 
-def _differences(
-    gauge: Gauge,
+def _central_differences(
+    experiment: Experiment,
     oracle: Oracle,
     x: Point,
-    width: Point,
+    size: Point,
     known: Point,
-    ways: list[Point],
-    over: int,
+    directions: list[Point],
 ) -> tuple[Point, float]:
-    values = gauge.measure([oracle.clip(x + s * width * way) for way in ways for s in (1, -1)])
-    surprises = [
-        ((up - down) / 2 - dot(known, width * way)) * way
-        for way, up, down in zip(ways, values[::2], values[1::2], strict=True)
+    """The sum of each direction times the change along it that `known` leaves unexplained, or NaN
+    if none could be measured; and the mean of the values."""
+    points = [oracle.clip(x + side * size * way) for way in directions for side in (1, -1)]
+    values = experiment.measure(points)
+    changes = [
+        ((up - down) / 2 - dot(known, size * way)) * way
+        for way, (up, down) in zip(directions, batched(values, 2, strict=True), strict=True)
         if math.isfinite(up - down)
     ]
-    gradient = known + sum(surprises) / over / width if surprises else x * math.nan
-    return gradient, sum(values) / len(values)
+    return (sum(changes) if changes else x * math.nan), sum(values) / len(values)
 
 
-def _orthogonal_signs(size: int, rng: random.Random) -> Iterator[list[float]]:
+def _orthogonal_signs(variables: int, rng: random.Random) -> Iterator[list[float]]:
     """Rows of shuffled Hadamard matrices: random signs whose errors cancel within each round."""
-    order = 1 << (size - 1).bit_length()
+    order = 1 << (variables - 1).bit_length()  # the next power of 2
     while True:
-        columns = [(column, rng.choice((-1, 1))) for column in rng.sample(range(order), size)]
+        columns = rng.sample(range(order), variables)
+        flips = [rng.choice((-1, 1)) for _ in columns]
         for row in rng.sample(range(order), order):
-            yield [flip * (-1.0) ** (row & column).bit_count() for column, flip in columns]
+            yield [
+                flip * _hadamard(row, column) for column, flip in zip(columns, flips, strict=True)
+            ]
+
+
+def _hadamard(row: int, column: int) -> float:
+    """An entry of Sylvester's matrix."""
+    return -1.0 if (row & column).bit_count() % 2 else 1.0

@@ -2,21 +2,32 @@
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import count, islice
-from typing import Any, NamedTuple
+from typing import NamedTuple, override
 
 import numpy as np
 
 from gdcli.objectives.fit import FitObjective
 from gdcli.problem.box import Box
-from gdcli.problem.linearization import resolved
 from gdcli.problem.objective import Objective, Sample, Steps
 from gdcli.problem.oracle import Oracle
-from gdcli.problem.space import Array, Point, vector
+from gdcli.problem.space import TINY, Array, Indexes, Point, vector
 from gdcli.solve.methods.table import Method
+from gdcli.solve.methods.whitening import whitening
 
-_STAGES = 16  # in the first half of a run that has no rate
+type Rule = Callable[[Oracle, Sample, Iterator[Point]], Steps]
+type Schedule = Callable[[Point, int], Iterator[Point]]  # from the first rate and how many steps
+
+# By default, batches are as large as still leave some thousands of steps.
+_STEPS_PER_EPOCH, _STEPS = 200, 2_000
+_SMALLEST_BATCH, _LARGEST_BATCH = 8, 1024  # below, overhead is all; above, it is nothing
+_FEWEST_EPOCHS, _MOST_EPOCHS = 3, 500
+
+_SHORT_STAGES = 16  # in the first half of a run that has no rate
+_COOLING = 30  # over a stage, the rate falls as it would over so many steps of 1/(1+k)
+_BURN_IN_PARTS = 3  # the first of so many parts of a stage is not averaged
+_BACK_OFF, _RECOVERY = 3, 1.5  # of the rate, after a stage that lost and one that did not
 
 
 class Batching(NamedTuple):
@@ -25,116 +36,120 @@ class Batching(NamedTuple):
     steps: int  # in an epoch
 
     @classmethod
-    def for_rows(
-        cls, oracle: Oracle[FitObjective], size: int | None, epochs: int | None
-    ) -> Batching:
-        """By default, batches as large as still leave some thousands of steps."""
-        rows = len(oracle.objective.rows)
-        size = min(size or min(max(rows // 200, 8), 1024), rows)
+    def for_rows(cls, rows: int, size: int | None, epochs: int | None) -> Batching:
+        size = size or min(max(rows // _STEPS_PER_EPOCH, _SMALLEST_BATCH), _LARGEST_BATCH)
+        size = min(size, rows)
         steps = math.ceil(rows / size)
-        return cls(size, epochs or min(max(math.ceil(2_000 / steps), 3), 500), steps)
+        epochs = epochs or min(max(math.ceil(_STEPS / steps), _FEWEST_EPOCHS), _MOST_EPOCHS)
+        return cls(size, epochs, steps)
+
+    @property
+    def total(self) -> int:
+        return self.epochs * self.steps
 
 
-class _Batches(Objective):
+def at_rates(
+    oracle: Oracle[FitObjective],
+    start: Sample,
+    rule: Rule,
+    batching: Batching,
+    rates: Iterator[Point],
+    seed: int,
+) -> Steps:
+    """The rule as it is published, in the parameters themselves."""
+    size = len(oracle.problem.names)
+    batches = _shuffled(len(oracle.objective.rows), batching.size, seed)
+    on_batches = _OnBatches(oracle, batches, batching.size, np.zeros(size), np.eye(size))
+    steps = on_batches.run(rule, start.x, rates)
+    for x, _, _, rate in islice(steps, batching.steps - 1, batching.total, batching.steps):
+        yield x, oracle.value(x), start.gradient, rate
+
+
+def self_tuned(
+    oracle: Oracle[FitObjective],
+    start: Sample,
+    rule: Rule,
+    batching: Batching,
+    method: Method,
+    schedule: Schedule | None,
+    seed: int,
+) -> Steps:
+    """For no given rate. Each stage is whitened, cooled, averaged, and undone if it loses."""
+    batches = _shuffled(len(oracle.objective.rows), batching.size, seed)
+    sample = oracle.on(oracle.objective.thinned) if oracle.objective.is_large else oracle
+    x, caution, done = vector(start.x), 1.0, 0
+    for length in _stage_lengths(batching.total):
+        basis, rate = whitening(sample, x, batching.size, method)
+        rate *= caution
+        rates = schedule(rate, length) if schedule else _cooled(rate, length, method.cooling)
+        stage = _OnBatches(oracle, batches, batching.size, x, basis)
+        judge = oracle if length >= batching.steps else sample  # so judging costs no more than it
+        # Fitting so many parameters to these rows can gain this much by chance.
+        ceiling = judge.value(x) * (1 + len(x) / len(judge.objective.rows))
+        stage_end = done + length
+        for average, rate_used in _averaged(stage.run(rule, 0 * x, rates), length):
+            done += 1
+            ends_epoch = done % batching.steps == 0
+            if ends_epoch or done == stage_end:
+                reached = stage.parameters(average)
+                has_held = judge.value(reached) <= ceiling
+                x = reached if has_held else stage.origin
+            if ends_epoch:
+                yield x, oracle.value(x), start.gradient, rate_used
+        caution = min(1.0, caution * _RECOVERY) if has_held else caution / _BACK_OFF
+
+
+@dataclass(frozen=True, eq=False)
+class _OnBatches(Objective):
     """Each evaluation sees the next batch. A point z stands for origin + basis·z."""
 
-    def __init__(self, whole: Oracle[FitObjective], size: int, seed: int) -> None:
-        self.names = whole.problem.names
-        self.whole, self.rows = whole, size
-        self._batches = self._shuffled(np.random.default_rng(seed))
-        self.move_to(np.zeros(len(self.names)), np.eye(len(self.names)))
+    whole: Oracle[FitObjective]
+    batches: Iterator[Indexes]
+    batch_size: int
+    origin: Array
+    basis: Array  # in which a bounded parameter depends on its own coordinate alone
 
-    def move_to(self, origin: Point, basis: Any) -> None:
-        """A bounded parameter must depend on its own coordinate alone."""
-        self.origin, self.basis = origin, basis
-
-    def oracle(self) -> Oracle:
-        if box := self.whole.box:
-            own = abs(self.basis.diagonal()) + 1e-300
-            box = Box((box.lower - self.origin) / own, (box.upper - self.origin) / own)
-        return Oracle(replace(self.whole.problem.on(self), box=box), self.whole.scale)
-
+    @override
     def evaluate(self, x: Point) -> tuple[float, Point]:
         self.whole.evaluations += 1
         fit = self.whole.objective
-        block = fit.system(self.parameters(x), fit.rows[next(self._batches)])
-        products = block @ block[-1] / self.rows  # even of a short batch: each row counts the same
+        system = fit.system(self.parameters(x), fit.rows[next(self.batches)])
+        # Even of a short batch, so that each row counts the same.
+        products = system @ system[-1] / self.batch_size
         return products[-1] / 2, products[:-1] @ self.basis
 
-    def parameters(self, x: Point) -> Array:
-        return vector(self.whole.clip(self.origin + self.basis @ x))
+    def parameters(self, z: Point) -> Array:
+        return vector(self.whole.clip(self.origin + self.basis @ vector(z)))
 
-    def _shuffled(self, rng: np.random.Generator) -> Iterator[np.ndarray]:
-        while True:
-            order = rng.permutation(len(self.whole.objective.rows))
-            yield from (order[start:][: self.rows] for start in range(0, len(order), self.rows))
-
-
-def minibatch(
-    oracle: Oracle[FitObjective],
-    start: Sample,
-    rule: Callable[..., Steps],
-    method: Method,
-    batching: Batching,
-    rate: Point | None,
-    schedule: Callable[..., Iterator[Point]] | None,
-    seed: int,
-) -> Steps:
-    """With a rate, the rule runs as it is. Without, it is scaled, decayed and averaged."""
-    total = batching.epochs * batching.steps
-    batches = _Batches(oracle, batching.size, seed)
-    if rate is not None and schedule:
-        steps = rule(
-            moving := batches.oracle(), moving.sample(start.x), schedule(rate, total=total)
-        )
-        ends = ((s[0], s[3]) for s in islice(steps, batching.steps - 1, total, batching.steps))
-        yield from ((x, oracle.value(x), start.gradient, used) for x, used in ends)
-        return
-    x, caution, counter = vector(start.x), 1.0, count(1)
-    lengths = [total // 2 // _STAGES] * _STAGES
-    # Each stage is scaled afresh, and undone if it loses. The last is long, to average well.
-    for length in filter(None, [*lengths, total - sum(lengths)]):
-        basis, first = _whitening(oracle.thinned(), x, batching.size, method)
-        batches.move_to(x, basis)
-        judge = oracle if length >= batching.steps else oracle.thinned()
-        average, ceiling = 0 * x, judge.value(x) * (1 + len(x) / len(judge.objective.rows))
-        cooling = (caution * first * (1 + 30 * k / length) ** -method.cooling for k in count())
-        rates = schedule(caution * first, total=length) if schedule else cooling
-        steps = rule(moving := batches.oracle(), moving.sample(average), rates)
-        for k, (z, *_, used) in enumerate(islice(steps, length), 1):
-            average = average + (z - average) / max(k - length // 3, 1)
-            ends_epoch = next(counter) % batching.steps == 0
-            if ends_epoch or k == length:
-                holds = judge.value(reached := batches.parameters(average)) <= ceiling
-                reached = reached if holds else x
-            if ends_epoch:
-                yield reached, oracle.value(reached), start.gradient, used
-        x, caution = reached, min(1.0, caution * 1.5) if holds else caution / 3
+    def run(self, rule: Rule, z: Point, rates: Iterator[Point]) -> Steps:
+        if box := self.whole.box:
+            unit = abs(self.basis.diagonal()) + TINY
+            box = Box((box.lower - self.origin) / unit, (box.upper - self.origin) / unit)
+        oracle = Oracle(replace(self.whole.problem.on(self), box=box), self.whole.scale)
+        return rule(oracle, oracle.sample(z), rates)
 
 
-def _whitening(
-    sample: Oracle[FitObjective], x: Array, size: int, method: Method
-) -> tuple[Any, float]:
-    """Coordinates in which the loss is a round bowl near x, and a rate that suits them."""
-    part = sample.objective
-    linear, box = part.linearize(x), sample.box
-    if not linear.is_finite:
-        return np.eye(len(x)), 0.0
-    free = np.isinf(box.lower) & np.isinf(box.upper) if box else np.full(len(x), True)
-    singular, _, modes = linear.modes(free)
-    basis = np.eye(len(x))
-    basis[:, free] = modes = modes * np.where(resolved(singular), 1 / singular, 0)
-    # As a bounded parameter moves, the free ones make up for as much of it as they can.
-    basis[:, ~free] -= modes @ (linear.triangle @ modes).T @ linear.triangle[:, ~free]
-    lengths = np.hypot.reduce(linear.triangle @ basis[:, ~free], axis=0) * math.sqrt(sum(~free))
-    basis[:, ~free] /= np.maximum(lengths, 1e-7 * linear.lengths[~free] + 1e-150)
-    # A nonlinear parameter may change by about its own size in a stage, and no more.
-    curved = ~part.model.linear & (x != 0)
-    reach = (abs(basis[curved]) / abs(x[curved, None])).max(axis=0, initial=0)
-    basis /= np.maximum(1, reach * linear.full_step(free)[1])
-    if method.rate_is_length:
-        return basis, 0.3 * math.sqrt(2 * sample.value(x)) or 1.0
-    # A batch's curvature exceeds the mean by its rows' leverage, which small batches feel most.
-    leverage = ((basis.T @ part.system(x, part.rows)[:-1]) ** 2).sum(axis=0)
-    felt = float(leverage @ leverage / (leverage.sum() or 1))
-    return basis, 0.5 * (1 - method.constants.get("momentum", 0)) / (1 + felt / size)
+def _shuffled(rows: int, size: int, seed: int) -> Iterator[Indexes]:
+    rng = np.random.default_rng(seed)
+    while True:
+        order = rng.permutation(rows)
+        yield from (order[start : start + size] for start in range(0, rows, size))
+
+
+def _stage_lengths(steps: int) -> list[int]:
+    """Short ones find the minimum, and then a long one averages well."""
+    short = steps // 2 // _SHORT_STAGES
+    lengths = [short] * _SHORT_STAGES if short else []
+    return [*lengths, steps - sum(lengths)]
+
+
+def _cooled(rate: float, length: int, power: float) -> Iterator[float]:
+    return (rate * (1 + _COOLING * k / length) ** -power for k in count())
+
+
+def _averaged(steps: Steps, length: int) -> Iterator[tuple[Point, Point]]:
+    """Polyak and Ruppert's average after each of so many steps, with that step's rate."""
+    average: Point = 0.0
+    for k, (z, _, _, rate) in enumerate(islice(steps, length), 1):
+        average = average + (z - average) / max(k - length // _BURN_IN_PARTS, 1)
+        yield average, rate

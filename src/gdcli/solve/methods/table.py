@@ -13,7 +13,7 @@ lazy from gdcli.solve.methods import estimators, least_squares
 class Family(Enum):
     SEARCHING = auto()  # steps(oracle, start)
     FIXED_RATE = auto()  # steps(oracle, start, rates, **constants)
-    APPROXIMATION = auto()  # steps(gauge, oracle, rng) gives an estimator of the gradient
+    APPROXIMATION = auto()  # steps(experiment, oracle, rng) gives an estimator of the gradient
 
 
 class Method(NamedTuple):

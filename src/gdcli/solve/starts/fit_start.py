@@ -1,142 +1,125 @@
-"""Start values for a fit: draw many, refine the best, then redraw parts of those."""
+"""Start values for a fit: evolve them on a sample of the rows, then look at what that missed."""
 
 from collections.abc import Mapping
 
 import numpy as np
 
-from gdcli.models.formula import FormulaModel
-from gdcli.objectives.fit import FitObjective
 from gdcli.problem.box import Box
 from gdcli.problem.errors import InputError
-from gdcli.problem.space import Array
+from gdcli.problem.space import Array, Indexes
 from gdcli.solve.starts.candidates import Candidates
-from gdcli.solve.starts.misfit import worst_stretch
-from gdcli.solve.starts.natural import natural
-from gdcli.solve.starts.projection import Projection
+from gdcli.solve.starts.canonical import canonical
+from gdcli.solve.starts.evolution import Evolution, survivors
+from gdcli.solve.starts.misfit import leaves_only_noise, worst_stretch
+from gdcli.solve.starts.projection import Fits, Projection
+from gdcli.solve.starts.structure import FormulaFit, Structure
 
-_ROWS = 320  # that candidates are judged on at first
-_DRAWN, _REFINED, _KEPT = 500, 16, 4
-_MAX_ROUNDS = 24
+# Rows in a sample:
+_ROWS = 320  # at first, which shows the shape of most curves
+_ROWS_WHEN_HARD = 3 * _ROWS
+_ROWS_TO_CONFIRM = 10 * _ROWS  # for the few survivors
+_ROWS_WHEN_LINEAR = 20_000  # where one solve is all there is to do
+_ADAPTING_STEPS, _CONFIRMING_STEPS = 10, 8  # to carry a fit over to another sample
+
+_GENERATIONS, _HARD_AFTER = 24, 4
+_CLEAR_GAIN = 1e-3  # of the loss
+_RIVAL = 1.5  # times the best loss: such a fit may yet win on all the rows
+# Generations with no gain that end a search:
+_PATIENCE, _MOST_EXTRA_PATIENCE = 2, 6  # with one more for each unknown
+_FEW_UNKNOWNS = 2  # up to here, one is enough if only noise is left; for more it takes two
+_REPAIR_PATIENCE = 2  # a spare term can overfit the sample, which the next repair then mends
 
 
 class StartSearch:
     """The parameters in `given` keep their values throughout."""
 
     def __init__(
-        self,
-        objective: FitObjective[FormulaModel],
-        box: Box | None,
-        given: Mapping[str, float],
-        seed: int,
+        self, fit: FormulaFit, box: Box | None, given: Mapping[str, float], seed: int
     ) -> None:
-        self.objective, self.box, self.seed = objective, box, seed
-        self.candidates = Candidates(objective, given, seed)
-        self._telling = np.empty(0, int)  # rows that are in every sample
-        self._template = np.array([[given.get(name, 0.0)] for name in objective.model.names])
+        rng = np.random.default_rng(seed)
+        self._fit, self._box, self._seed = fit, box, seed
+        self._structure = Structure(fit, given)
+        self._template = np.array([[given.get(name, 0.0)] for name in fit.model.names])
+        self._candidates = Candidates(self._structure, fit.rows.observed, rng)
+        self._evolution = Evolution(self._candidates, self._template, rng)
+        self._required_rows: Indexes = np.empty(0, int)  # in every sample
 
     def starts(self) -> list[Array]:
         """The best few starts that differ, best first."""
-        if not self.candidates.unknown:
-            return list(self._on_rows(20_000).solve(self._template)[0].T)
-        kept, losses = self._search(self._template[:, :0])
-        if not len(losses):
+        if not self._structure.unknown:
+            return list(self._on_sample(_ROWS_WHEN_LINEAR).solve(self._template).points.T)
+        fits = self._evolve(np.empty((len(self._template), 0)))
+        if not fits:
             raise InputError("No start values were found at which the model is defined. Give --x0.")
-        if len(self.objective.rows) <= _ROWS:
-            return list(kept.T[losses <= 1.5 * losses[0]])
-        kept, losses = self._distinct(*self._on_rows(10 * _ROWS).refine(kept, 8)) or (kept, losses)
-        starts = list(kept.T[losses <= 1.5 * losses[0]])
-        # A spare term can overfit the sample and spoil a look, which the next look then mends.
-        looks = starts[:1]
-        while len(looks) <= len(self.candidates.unknown) and (closer := self._look_closer(looks)):
-            looks += closer
-        if looks[1:] and (best := min(looks, key=self.objective.value)) is not looks[0]:
-            return [best]
-        return starts
+        if len(self._fit.rows) <= _ROWS:
+            return _rivals(fits)
+        starts = _rivals(survivors(self._confirmed(fits.points)) or fits)
+        repaired = self._repaired(starts[0])
+        return starts if repaired is None else [repaired]
 
-    def natural(self, x: Array) -> Array:
-        return natural(self._on_rows(_ROWS).objective, self.box, self.candidates, x)
+    def canonical(self, x: Array) -> Array:
+        return canonical(self._on_sample(_ROWS).fit, self._box, self._candidates, x)
 
-    def _search(self, kept: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Rounds of drawing and refining, for as long as they gain."""
-        unknowns, idle = len(self.candidates.unknown), 0
-        for done in range(_MAX_ROUNDS):
-            if done in (0, 4):  # by then it is a hard one, and worth more rows
-                projection = self._on_rows(3 * _ROWS if done else _ROWS)
-                kept, losses = projection.refine(kept, 10) if kept.size else (kept, np.empty(0))
-            record = losses.min(initial=np.inf)
-            kept, losses = self._round(projection, kept, losses)
-            if not len(losses):
-                continue
-            idle = 0 if losses[0] < record * (1 - 1e-3) else idle + 1
-            settled = idle >= (1 if unknowns < 3 else 2) and self._leaves_noise(
-                projection, kept[:, 0]
-            )
-            if settled or idle >= 2 + min(unknowns, 6):
-                break
-        return kept, losses
+    def _evolve(self, points: Array) -> Fits:
+        """Generation after generation from these points, for as long as that gains."""
+        projection = self._on_sample(_ROWS)
+        fits, idle = _adapted(points, projection), 0
+        for generation in range(_GENERATIONS):
+            if generation == _HARD_AFTER:
+                projection = self._on_sample(_ROWS_WHEN_HARD)
+                fits = _adapted(fits.points, projection)
+            record = fits.losses.min(initial=np.inf)
+            fits = self._evolution.next_generation(projection, fits)
+            if fits:
+                idle = 0 if fits.losses[0] < record * (1 - _CLEAR_GAIN) else idle + 1
+                if self._is_settled(idle, projection.fit, fits.points[:, 0]):
+                    break
+        return fits
 
-    def _look_closer(self, looks: list[Array]) -> list[Array]:
-        """The result of a search that is sure to see where the latest look fits worst, if any."""
-        rows = worst_stretch(self.objective, looks[-1])
-        fruitless = (
-            len(looks) > 2 and np.argmin([*map(self.objective.value, looks)]) < len(looks) - 2
-        )
-        if fruitless or not len(rows):
-            return []
-        self._telling = np.union1d(self._telling, rows)
-        self.candidates.attend(rows)
-        kept, _ = self._search(looks[-1][:, None])
-        ends, _ = self._on_rows(10 * _ROWS).refine(np.column_stack([looks[-1], kept]), 8)
-        return [min(ends.T, key=self.objective.value)]
-
-    def _on_rows(self, most: int) -> Projection:
-        part = self.objective.sampled(most, self.seed, self._telling)
-        return Projection(part, self.box, self.candidates.linear, self.candidates.unknown)
-
-    def _round(
-        self, projection: Projection, kept: np.ndarray, losses: np.ndarray
-    ) -> tuple[Array, Array]:
-        rng, unknown = self.candidates.rng, projection.unknown
-        drawn = self.candidates.draw(_DRAWN)
-        points = np.repeat(self._template, _DRAWN, axis=1)
-        points[unknown] = drawn
-        fresh = _DRAWN
-        if len(losses) and len(unknown) > 1:  # keep most of a good fit, and redraw one part
-            fresh = _DRAWN // 3
-            groups = self.candidates.groups()
-            parts = np.hstack(
-                [np.eye(len(unknown), dtype=bool), *[groups] * 3 * (groups.shape[1] > 1)]
-            )
-            parents = kept[unknown][:, (rng.random(_DRAWN) ** 2 * len(losses)).astype(int)]
-            redrawn = parts[:, rng.integers(parts.shape[1], size=_DRAWN)] | (
-                np.arange(_DRAWN) < fresh
-            )
-            points[unknown] = np.where(redrawn, drawn, parents)
-        points, scores = projection.solve(points)
-        scores[self.candidates.aliased(points[unknown])] = np.inf
-        # The best redraws are mostly their parents again, so some are taken from further down.
-        ranks = np.unique(np.geomspace(1, _DRAWN // 4, _REFINED).astype(int)) - 1
-        chosen = [*np.argsort(scores[:fresh])[: _REFINED - 10 * (fresh < _DRAWN)]]
-        chosen += [*(fresh + np.argsort(scores[fresh:])[ranks])] if fresh < _DRAWN else []
-        points, scores = projection.refine(points[:, chosen], 25)
-        scores[self.candidates.aliased(points[unknown])] = np.inf
-        return self._distinct(np.hstack([kept, points]), np.append(losses, scores)) or (
-            kept,
-            losses,
-        )
-
-    def _distinct(self, points: np.ndarray, losses: np.ndarray) -> tuple[Array, Array] | None:
-        order = np.argsort(losses, kind="stable")
-        order = order[np.isfinite(losses[order])]
-        order = order[np.diff(losses[order], prepend=-np.inf) > 1e-4 * losses[order]][:_KEPT]
-        return (points[:, order], losses[order]) if len(order) else None
-
-    def _leaves_noise(self, projection: Projection, x: Array) -> bool:
-        """Whether the residuals have no pattern left, or no size."""
-        part = projection.objective
-        residuals = part.residuals(x)[np.argsort(part.rows.inputs[0])]
-        if abs(residuals).max() < 1e-7 * np.ptp(part.residuals(x) - part.residuals(0 * x)):
+    def _is_settled(self, idle: int, sample: FormulaFit, best: Array) -> bool:
+        unknowns = len(self._structure.unknown)
+        if idle >= _PATIENCE + min(unknowns, _MOST_EXTRA_PATIENCE):
             return True
-        return bool(
-            residuals[1:] @ residuals[:-1] < 1.5 / len(part.rows) ** 0.5 * (residuals @ residuals)
-        )
+        return idle >= (1 if unknowns <= _FEW_UNKNOWNS else 2) and leaves_only_noise(sample, best)
+
+    def _repaired(self, start: Array) -> Array | None:
+        """A better start, if the sample skipped a feature of the data that the model can fit."""
+        tries = [start]
+        for _ in self._structure.unknown:
+            if self._has_stopped_gaining(tries):
+                break
+            rows = worst_stretch(self._fit, tries[-1])
+            if not len(rows):
+                break
+            tries.append(self._evolved_to_fit(rows, tries[-1]))
+        best = min(tries, key=self._fit.value) if len(tries) > 1 else start
+        return None if best is start else best
+
+    def _has_stopped_gaining(self, tries: list[Array]) -> bool:
+        if len(tries) <= _REPAIR_PATIENCE:
+            return False
+        best = int(np.argmin([self._fit.value(x) for x in tries]))
+        return best < len(tries) - _REPAIR_PATIENCE
+
+    def _evolved_to_fit(self, rows: Indexes, start: Array) -> Array:
+        """The best fit of a search that is sure to see these rows."""
+        self._required_rows = np.union1d(self._required_rows, rows)
+        self._candidates.focus_on(rows)
+        fits = self._evolve(start[:, None])
+        ends: list[Array] = list(self._confirmed(np.column_stack([start, fits.points])).points.T)
+        return min(ends, key=self._fit.value)
+
+    def _confirmed(self, points: Array) -> Fits:
+        return self._on_sample(_ROWS_TO_CONFIRM).refine(points, _CONFIRMING_STEPS)
+
+    def _on_sample(self, rows: int) -> Projection:
+        sample = self._fit.sampled(rows, self._seed, self._required_rows)
+        return Projection(sample, self._box, self._structure)
+
+
+def _adapted(points: Array, projection: Projection) -> Fits:
+    return projection.refine(points, _ADAPTING_STEPS) if points.size else Fits(points, np.empty(0))
+
+
+def _rivals(fits: Fits) -> list[Array]:
+    return list(fits.points.T[fits.losses <= _RIVAL * fits.losses[0]])

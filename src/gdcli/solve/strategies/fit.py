@@ -84,7 +84,7 @@ class FitStrategy:
         rivals = [trial.run(start).unless_interrupted() for start in starts]
         best, lowest = best_of(rivals), lowest_of(rivals)
         winner = best if best.loss <= lowest.loss * (1 + _AS_LOW) else lowest
-        return self._run(job, search.natural(vector(winner.x)))
+        return self._run(job, search.canonical(vector(winner.x)))
 
     def _run(self, job: Job, start: Array) -> Solution:
         """Most of the way on a sample of the rows, and the rest on all of them."""
@@ -109,7 +109,7 @@ class FitStrategy:
             objective = FitObjective(model, self.objective.rows, self.objective.loss)
             search = StartSearch(objective, self.job.problem.box, given, self.job.options.seed)
             best, *others = search.starts()
-            self._searches[repr(given)] = search, [search.natural(best), *others]
+            self._searches[repr(given)] = search, [search.canonical(best), *others]
         return self._searches[repr(given)]
 
 
