@@ -138,6 +138,27 @@ def test_target_inside_a_jump_is_no_success():
     assert gdcli.tune(lambda x: 10 * (x > 0.3), bounds={"x": (0, 1)}, target=5).status == "stalled"
 
 
+@given(
+    st.sampled_from([lambda x: 1, lambda x: x > 6, round, lambda x: random.Random(x).random()]),
+    st.sampled_from([{}, {"integer": "x"}, {"integer": "x", "log": "x"}]),
+    st.sampled_from([{}, {"method": "kw"}, {"target": -50}]),
+    st.integers(16, 30),
+    st.sampled_from([0, 0.5]),
+    st.integers(0, 99),
+)
+def test_a_small_budget_gives_a_true_result(function, kind, aim, budget, flakiness, seed):
+    rng, calls = random.Random(seed), []
+
+    def flaky(x):
+        calls.append(x)
+        return 1 / 0 if rng.random() < flakiness else function(x)
+
+    result = gdcli.tune(flaky, bounds={"x": (0.1, 10)}, budget=budget, seed=seed, **kind, **aim)
+    assert result.evaluations == len(calls) <= budget
+    assert result.failures or result.status != "undefined"
+    assert not result.meets_target
+
+
 def test_curvature_that_falls_a_millionfold():
     result = gdcli.tune(noisy(lambda x: math.exp(x) - 5 * x, 0.1), bounds={"x": (0, 30)})
     assert result.solution["x"] == pytest.approx(math.log(5), abs=0.3)

@@ -30,10 +30,11 @@ def conclude(session: Session) -> Conclusion:
         return Conclusion(Status.UNDEFINED, _keeps_failing(session), end)
     if session.status is Status.INTERRUPTED:
         conclusion = Conclusion(Status.INTERRUPTED, [finding(Tuned.INTERRUPTED, best=end.x)], end)
-    elif not end.values:
+    elif not end.values and failures:
         fails = finding(Tuned.FAILS_AT_END, **failures[-1]._asdict())
         return Conclusion(Status.UNDEFINED, [fails], session.start)
     else:
+        end = end if end.values else session.start  # if the whole budget went into the noise
         judge = _against_target if session.method == "rm" else _against_start
         conclusion = judge(session, end)
     if failures:
@@ -72,7 +73,8 @@ def _against_target(session: Session, end: Replicates) -> Conclusion:
     misses = successful(trial.value for trial in experiment.history)
     # The later measurements were all made near the result, and say more than its few repeats.
     near = end if session.is_repeatable else Replicates(end.x, misses[len(misses) // 2 :])
-    tolerance = max(_LENIENCE * margin_of_error(near), _NEGLIGIBLE * (max(misses) - min(misses)))
+    margin = margin_of_error(near) if len(near.values) > 1 else 0.0  # one value excuses no miss
+    tolerance = max(_LENIENCE * margin, _NEGLIGIBLE * (max(misses) - min(misses)))
     if session.is_repeatable:
         tolerance = max(tolerance, experiment.resolution / 2)
     is_on_both_sides = min(misses) < -tolerance and max(misses) > tolerance

@@ -26,16 +26,14 @@ def hidden_noise(
     experiment: ProgramExperiment,
     start: Replicates,
     random_point: Callable[[], Point],
-    repeats: int,
+    pairs: int,
 ) -> Noise:
-    """`repeats` evaluations are left for the result, and at least a pair for the search."""
     step = _SPACING * (random_point() - start.x)
     line = [start.mean, *experiment.measure([start.x + k * step for k in range(1, _STEPS + 1)])]
     roughness = _roughness(line)
     may_be_count = len(set(line)) < len(line) and _are_whole(experiment, line)
     if not may_be_count:
         return Noise(roughness, is_repeatable=True)
-    pairs = min(2 * repeats, (experiment.remaining - repeats) // 2 - 1)
     if deviation := _first_disagreement(experiment, start.x, random_point, pairs):
         return Noise(deviation, is_repeatable=False)
     outputs = set(successful(trial.value for trial in experiment.history))

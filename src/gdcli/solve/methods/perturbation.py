@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from gdcli.problem.box import Box
-from gdcli.problem.space import Point, each, largest
+from gdcli.problem.space import Point, each, largest, where
 from gdcli.solve.methods.estimators import Estimator
 from gdcli.solve.methods.experiment import Experiment
 
@@ -38,6 +38,9 @@ def within_bounds(wanted: Perturbation, box: Box | None, experiment: Experiment)
     centre = each(min, each(max, x, box.lower + size), box.upper - size)
     if not largest(spacing):
         return Perturbation(centre, size)
+    # On a log scale the spacing below is the wider, so the two sides may yet round alike.
+    is_too_small = experiment.rounded(centre - size) == experiment.rounded(centre + size)
+    size = where(is_too_small, each(max, size, spacing), size)
     low, high = experiment.rounded(centre - size), experiment.rounded(centre + size)
     return Perturbation((low + high) / 2, (high - low) / 2)
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gdcli.objectives.formula import FormulaObjective
+from gdcli.objectives.formula import TypedObjective
 from gdcli.problem.oracle import Oracle
 from gdcli.problem.space import Array
 from gdcli.solve.starts.ranks import biased_ranks
@@ -40,7 +40,7 @@ class Survey(NamedTuple):
     interrupted: bool
 
 
-def survey(oracle: Oracle[FormulaObjective], seed: int, most: int, observer: Observer) -> Survey:
+def survey(oracle: Oracle[TypedObjective], seed: int, most: int, observer: Observer) -> Survey:
     assert oracle.box
     rng, size = np.random.default_rng(seed), len(oracle.problem.names)
     lower, upper = (np.reshape(side, (size, 1)) for side in oracle.box)
@@ -51,6 +51,7 @@ def survey(oracle: Oracle[FormulaObjective], seed: int, most: int, observer: Obs
     try:
         for done in range(1, rounds + 1):
             found, reached = _rprop(oracle, _starts(ends, values, rng), lower, upper - lower)
+            found[(upper == lower).ravel()] = 0  # equal bounds leave nothing to tell apart
             valid = reached < np.inf
             ends, values = np.hstack([ends, found[:, valid]]), np.append(values, reached[valid])
             if _clearly_beats(values, record):
@@ -101,7 +102,7 @@ def _reflected(points: Array) -> Array:
 
 @np.errstate(all="ignore")
 def _rprop(
-    oracle: Oracle[FormulaObjective], points: Array, lower: Array, width: Array
+    oracle: Oracle[TypedObjective], points: Array, lower: Array, width: Array
 ) -> tuple[Array, Array]:
     """Each descent's best point and value. Only signs are read, so no scale matters."""
     steps, previous_signs = np.full_like(points, _FIRST_STEP), np.zeros_like(points)
