@@ -1,13 +1,16 @@
 """Sums, indices and constraints: their values and derivatives, against precise differences."""
 
 import math
+from contextlib import suppress
 
 import mpmath
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from mpmath import exp, fprod, sin, sqrt
 
-from gdcli import InputError
+from gdcli import InputError, derive, minimize
 from gdcli.formula.program import read_constraints, read_formula, read_program
 
 
@@ -176,3 +179,75 @@ def test_bad_constraint_is_pointed_at(text, cause, place):
     *_, shown, pointer = str(error.value).splitlines()
     rest = shown[pointer.index("^") :].strip()
     assert rest.startswith(place) if place else not rest
+
+
+@st.composite
+def nested(draw, indices="", depth=4):
+    """A formula as gdcli reads it, and as Python does."""
+    index = st.sampled_from(["1", "2", *indices, *(f"{i}+1" for i in indices)])
+    kind = draw(
+        st.sampled_from(["leaf", *["call", "join", "join", "range", "range", "if"] * depth])
+    )
+    if kind == "leaf":
+        i = draw(index)
+        return draw(st.sampled_from([(f"x[{i}]", f"x({i})")] * 3 + [("a", "a"), (i, f"mpf({i})")]))
+    if kind == "range":
+        name, word = "ijklm"[len(indices)], draw(st.sampled_from(["sum", "prod"]))
+        typed, python = draw(nested(indices + name, depth - 1))
+        last = draw(index)
+        return (
+            f"{word}({typed}, {name}=1..{last})",
+            f"f{word}({python} for {name} in upto(1, {last}))",
+        )
+    first, second = draw(nested(indices, depth - 1)), draw(nested(indices, depth - 1))
+    if kind == "if":
+        i = draw(index)
+        test = draw(st.sampled_from([(f"{i} > 1",) * 2, (f"x[{i}] < 1", f"x({i}) < 1")]))
+        return (
+            f"if({test[0]}, {first[0]}, {second[0]})",
+            f"(({first[1]}) if {test[1]} else ({second[1]}))",
+        )
+    shapes = ["sin({})", "sqrt(2+({})**2)"] if kind == "call" else ["({})*({})", "({})-({})"]
+    shape = draw(st.sampled_from(shapes))
+    return shape.format(first[0], second[0]), shape.format(first[1], second[1])
+
+
+@given(nested())
+def test_any_nest_agrees_with_python(texts):
+    typed = f"sum(x[n], n=1..2)+{texts[0]}"
+    program, flat = read_program(typed), read_formula(typed)
+    assert program.names == flat.variables
+    rng, one = np.random.default_rng(0), np.ones(1)
+    x, way = rng.uniform(0.3, 1.7, (2, len(program.names)))
+    reference = eval(f"lambda x, a: x(1)+x(2)+{texts[1]}", {**vars(mpmath), "upto": upto})
+    function = precise(reference, program.names)
+    with mpmath.workdps(40):
+        along = mpmath.diffs(
+            lambda t: function(*(p + t * w for p, w in zip(x, way, strict=True))), 0, 2
+        )
+        expected = pytest.approx([float(d) for d in along], rel=1e-7, abs=1e-7)
+    (value,), gradient = program.objective.gradient(x, one)
+    assert [
+        value,
+        gradient @ way,
+        way @ program.objective.hessian(x, one).dense() @ way,
+    ] == expected
+    value, *gradient = flat.gradient(*x)
+    assert [value, gradient @ way, flat.hessian_product(*x, *way) @ way] == expected
+
+
+PIECES = [*"xin()[]+-*/^,=<12 ", "sum(", "prod(", "if(", "x[i]", ",i=1..3)", "..", "<=", ">=", "!="]
+PIECES += [" and ", " or ", " for i=1..2", "gamma(", "besselj(", "r", "r(", "1e9", "0"]
+texts = st.lists(st.sampled_from(PIECES), max_size=10).map("".join)
+
+
+@given(texts, texts, texts)
+def test_any_text_gives_a_problem_or_a_clear_error(objective, constraint, part):
+    with suppress(InputError):
+        assert minimize(objective, max_iter=20).exit_code in (0, 3)
+    with suppress(InputError):
+        assert derive("r+x", 0.5, let=f"r = {part}").gradient
+    with suppress(InputError):
+        program = read_program("n", [constraint], fix={"n": 2})
+        assert program.constraints.label(0)
+        assert len(program.constraints.values(np.ones(len(program.names))))
