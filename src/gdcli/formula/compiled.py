@@ -20,6 +20,7 @@ MAX_VARIABLES = 5_000
 # Second derivatives are written out one by one while that takes no more steps than this many
 # gradients do, or few in all.
 _GRADIENTS_PER_HESSIAN, _FEW_STEPS = 20, 20_000
+_EFFORTS = {"gamma": 80, "lgamma": 80, "besselj": 800}
 
 
 class Formula:
@@ -37,6 +38,11 @@ class Formula:
         self.length = len(self._nodes)
         self._key = self._outline()
         self._check_orders()
+
+    @cached_property
+    def effort(self) -> int:
+        """Of the gradient on floats, in plain steps."""
+        return sum(_EFFORTS.get(self.graph.nodes[node].operation, 1) for node in self._nodes)
 
     @cached_property
     def value(self) -> Function:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cache
 from itertools import count
 from typing import NamedTuple
@@ -58,8 +57,7 @@ class _Operand(NamedTuple):
     last_side: int | None = None  # of a comparison that a chain such as a < b < c may go on from
 
 
-@dataclass
-class _Pending:
+class _Pending(NamedTuple):
     operation: str  # a key of _PRECEDENCE
     position: int
     function: str = ""  # the function that a bracket belongs to
@@ -249,7 +247,7 @@ class _Reader:
             self._close()
             return False
         if token.kind == "," and self.pending and self.pending[-1].function:
-            self.pending[-1].arguments += 1
+            self.pending[-1] = self.pending[-1]._replace(arguments=self.pending[-1].arguments + 1)
             return True
         raise self.refuse(self.position, _MISPLACED[token.kind])
 

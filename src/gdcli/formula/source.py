@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
@@ -28,13 +27,12 @@ class Definition(NamedTuple):
     parameters: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
-class Scope:
+class Scope(NamedTuple):
     """What is known of names from outside the text."""
 
     named: Collection[str] = ()  # options, columns or other texts use these as variables
-    fixed: Mapping[str, float] = field(default_factory=dict)
-    definitions: Mapping[str, Definition] = field(default_factory=dict)
+    fixed: Mapping[str, float] = frozendict()
+    definitions: Mapping[str, Definition] = frozendict()
     functions: Collection[str] = RESERVED
 
 

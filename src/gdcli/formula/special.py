@@ -16,18 +16,29 @@ _IN_SCIPY = {
     "erfc": ("erfc", 50_000),
     "gamma": ("gamma", 50_000),
     "lgamma": ("gammaln", 50_000),
-    "polygamma": ("polygamma", 8),  # on floats these two take mpmath, a thousand times slower
-    "besselj": ("jv", 8),
+    "polygamma": ("polygamma", 500),
+    "besselj": ("jv", 8),  # on floats it takes mpmath, a hundred times slower
 }
 NAMES = tuple(_IN_SCIPY)
 
 _MAX_ORDER = 1_000  # the work grows with the order, as it does with polygamma's distance below 0
+# From here on, the asymptotic series with these Bernoulli numbers is exact to a double.
+_ASYMPTOTIC = 20
+_BERNOULLI = {2: 1 / 6, 4: -1 / 30, 6: 1 / 42, 8: -1 / 30, 10: 5 / 66, 12: -691 / 2730, 14: 7 / 6}
 
 
 def polygamma(order: float, x: float) -> float:
+    """By recurrence and series (Abramowitz and Stegun 6.4.6, 6.4.11): mpmath is slow at it."""
     if not -_MAX_ORDER < x < math.inf or (x <= 0 and float(x).is_integer()):
         return math.nan
-    return float(mpmath.psi(int(order), x))
+    n, steps = int(order), math.ceil(max(0, _ASYMPTOTIC - x))
+    far = x + steps
+    terms = [math.factorial(n) * (x + step) ** -(n + 1) for step in range(steps)]
+    terms.append(math.factorial(n - 1) * far**-n if n else -math.log(far))
+    terms.append(math.factorial(n) * far ** -(n + 1) / 2)
+    for k, bernoulli in _BERNOULLI.items():
+        terms.append(bernoulli * math.factorial(k + n - 1) / math.factorial(k) * far ** -(k + n))
+    return math.fsum(terms) if n % 2 else -math.fsum(terms)
 
 
 def besselj(order: float, x: float) -> float:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 lazy from graphlib import CycleError, TopologicalSorter
@@ -15,7 +14,7 @@ from gdcli.formula.source import RELATIONS, Definition, Scope, Source, variables
 from gdcli.formula.tokens import Place, Token, tokenize
 from gdcli.problem.errors import InputError
 
-_HEAD = re.compile(r"(name|braced)(\(name(,name)*\)|\[name(,name)*\])?")  # f, f(x,y) or d[i]
+_HEAD = r"(name|braced)(\(name(,name)*\)|\[name(,name)*\])?"  # f, f(x,y) or d[i]
 
 
 class Expression(NamedTuple):
@@ -79,7 +78,7 @@ def read_scope(
         if name in scope.fixed:
             raise Place(text, tokens[0].start).refusal(f"--fix gives {name} a value already.")
         parameters = _parameters(heads[name])
-        source = Source(text, tokens[equals + 1 :], replace(scope, named={*known, *parameters}))
+        source = Source(text, tokens[equals + 1 :], scope._replace(named={*known, *parameters}))
         bound = {one: source.graph.name(f" {one}") for one in parameters}
         root = expression(source, source.whole, bound)
         definitions[name] = Definition(source.graph, root, tuple(f" {one}" for one in parameters))
@@ -118,7 +117,7 @@ def _label_length(tokens: list[Token]) -> int:
     """How many tokens stand before the = of a leading "f(x) =". 0 if there is none."""
     kinds = [token.kind for token in tokens]
     equals = kinds.index("=") if "=" in kinds else 0
-    return equals if _HEAD.fullmatch("".join(kinds[:equals])) else 0
+    return equals if equals and re.fullmatch(_HEAD, "".join(kinds[:equals])) else 0
 
 
 def _in_order_of_use(heads: Mapping[str, _Head]) -> list[str]:
@@ -155,7 +154,7 @@ def without_label(text: str) -> str:
 def read_objective(text: str, scope: Scope) -> Expression:
     tokens, body = tokenize(text), _unlabelled(text)
     arguments = (token.text for token in tokens[1 : len(tokens) - len(body)])
-    return read_expression(text, body, replace(scope, named={*scope.named, *arguments}))
+    return read_expression(text, body, scope._replace(named={*scope.named, *arguments}))
 
 
 def read_expression(text: str, tokens: list[Token], scope: Scope) -> Expression:

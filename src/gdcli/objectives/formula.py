@@ -50,7 +50,7 @@ class FormulaObjective(Objective):
     @override
     def cost(self) -> int:
         overhead = _ARRAY_OVERHEAD if len(self.formula.variables) > 1 else 0
-        return 1 + self.formula.length // _OPERATIONS_PER_MICROSECOND + overhead
+        return 1 + self.formula.effort // _OPERATIONS_PER_MICROSECOND + overhead
 
     @override
     def evaluate(self, x: Point) -> tuple[float, Point]:

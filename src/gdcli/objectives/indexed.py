@@ -12,7 +12,7 @@ from gdcli.problem.space import Array, Matrix, Point, like, vector
 from gdcli.problem.sparse import Entries
 
 _WEIGHT = np.ones(1)  # of the system's only output
-_STAGE_OVERHEAD, _STEPS_PER_MICROSECOND = 30, 300
+_STAGE_OVERHEAD, _STEPS_PER_MICROSECOND = 40, 300
 _MOST_SLOTS = 1_000_000  # terms times points in one batch, which bounds its memory
 
 

@@ -160,10 +160,10 @@ class System:
 
     def _swept_back(self, slopes: list[Array], adjoints: Array) -> Array:
         flat = adjoints.reshape(-1)  # one dimension is NumPy's fast case for adding in place
-        offsets = np.arange(0, flat.size, len(self.degrees))[:, None, None]
+        offsets = np.arange(0, flat.size, len(self.degrees))[:, None]
         for stage, slope in zip(reversed(self.stages), reversed(slopes), strict=True):
-            shares = np.moveaxis(weighted(adjoints[..., stage.writes], slope), 0, -2)
-            np.add.at(flat, (offsets + stage.varying).ravel(), shares.ravel())
+            shares = weighted(adjoints[..., stage.writes], slope)
+            np.add.at(flat, (stage.varying[:, None] + offsets).ravel(), shares.ravel())
         return adjoints
 
     @cached_property
