@@ -8,10 +8,12 @@ from click import option
 
 from gdcli.cli import options
 from gdcli.cli.parsing import Command
-from gdcli.cli.presenting import present
+from gdcli.cli.presenting import View, present
 from gdcli.cli.reading import reading
 from gdcli.cli.values import COUNT, NUMBER, TYPED_NUMBER, count_or
 lazy from gdcli.api.fit import fit
+lazy from gdcli.output import reports
+lazy from gdcli.output.pictures import prepare
 
 
 @click.command("fit", cls=Command)
@@ -68,5 +70,8 @@ def command(data: str | None, **given: Any) -> int:
       gdcli fit houses.csv --y price --method sgd
       gdcli fit --input 0.2 --target 8 --alpha 18
     """
-    report = "example_fit" if data is None else "data_fit"
-    return present(partial(fit, data), report, "", given, [data])
+    if data is None:
+        view: View[Any] = View(lambda r: reports.example_fit(r), lambda r: prepare.example_fit(r))
+    else:
+        view = View(lambda r: reports.data_fit(r), lambda r: prepare.data_fit(r))
+    return present(partial(fit, data), view, given, [data])

@@ -7,9 +7,12 @@ import click
 
 from gdcli.cli import options
 from gdcli.cli.parsing import FormulaCommand
-from gdcli.cli.presenting import present
+from gdcli.cli.presenting import View, present
 from gdcli.cli.values import formula_text
 lazy from gdcli.api.minimize import minimize
+lazy from gdcli.output import reports
+lazy from gdcli.output.pictures import prepare
+lazy from gdcli.results.result import Result
 
 
 @click.command("minimize", cls=FormulaCommand)
@@ -34,4 +37,7 @@ def command(formula: str, **given: Any) -> int:
       gdcli minimize "sum((x[i]-i)^2, i=1..n)" --fix n=10 --bounds 0:5
     """
     text, reads = formula_text(formula), ["-"] if formula == "-" else []
-    return present(partial(minimize, text), "minimization", text, given, reads)
+    view: View[Result] = View(
+        lambda r: reports.minimization(r, text), lambda r: prepare.minimization(r, text)
+    )
+    return present(partial(minimize, text), view, given, reads)

@@ -3,8 +3,7 @@
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from importlib import import_module
-from typing import Any
+from typing import Any, NamedTuple
 
 from gdcli.cli.streams import check_outputs
 from gdcli.data.writing import writing
@@ -12,21 +11,27 @@ from gdcli.output.plain import print_json
 from gdcli.output.progress import progress_bar
 from gdcli.results.record import Record
 from gdcli.verdict.status import Status
+lazy from gdcli.output.pictures.figure import Figure
 lazy from gdcli.output.pictures.files import format_of, save
-lazy from gdcli.output.pictures.prepare import prepare
 lazy from gdcli.output.pictures.terminal import draw
 
 
-def present(
-    work: Callable[..., Record],
-    report: str,
-    title: str,
+class View[R](NamedTuple):
+    """How to show a result. Lambdas keep Rich and NumPy unimported until one of them is called."""
+
+    report: Callable[[R], None]
+    figure: Callable[[R], Figure]
+
+
+def present[R: Record](
+    work: Callable[..., R],
+    view: View[R],
     options: dict[str, Any],
     reads: Sequence[str | None],
 ) -> int:
     """Call `work` with the options that are not about showing, and show what it returns.
 
-    `report` names a function in `output.reports`; `reads` are the files that the work reads.
+    `reads` are the files that the work reads.
     """
     as_json, plot, paths = (options.pop(name) for name in ("as_json", "plot", "save_plot"))
     check_outputs(reads, [options.get("trace"), options.get("journal"), *paths], as_json)
@@ -37,10 +42,10 @@ def present(
             with progress_bar() as progress:
                 result = work(progress=progress, **options)
             try:
-                _print(result, report, title, as_json)
+                _print(result, view, as_json)
             finally:  # even with stdout gone, as after `| head`
                 if plot or pictures:
-                    figure = prepare(result, report, title)
+                    figure = view.figure(result)
                 for kind, picture in pictures:
                     picture.attempt(save, figure, picture.file.buffer, kind)
                 files.close()
@@ -54,9 +59,9 @@ def present(
     return result.exit_code
 
 
-def _print(result: Record, report: str, title: str, as_json: bool) -> None:
+def _print[R: Record](result: R, view: View[R], as_json: bool) -> None:
     if as_json:
         print_json(result.to_dict())
     else:
-        getattr(import_module("gdcli.output.reports"), report)(result, title)
+        view.report(result)
     sys.stdout.flush()

@@ -9,9 +9,12 @@ from click import option
 
 from gdcli.cli import options
 from gdcli.cli.parsing import Command
-from gdcli.cli.presenting import present
+from gdcli.cli.presenting import View, present
 from gdcli.cli.values import COUNT, NUMBER
 lazy from gdcli.api.tune import tune
+lazy from gdcli.output import reports
+lazy from gdcli.output.pictures import prepare
+lazy from gdcli.results.tuning import Tuning
 lazy from gdcli.tuning.program import files_named
 
 
@@ -40,4 +43,7 @@ def command(program: tuple[str, ...], **given: Any) -> int:
       gdcli tune --bounds kp=0:10,ki=0:1 -- ./simulate --kp {kp} --ki {ki}
     """
     title = shlex.join(program)
-    return present(partial(tune, program), "tuning", title, given, files_named(program))
+    view: View[Tuning] = View(
+        lambda r: reports.tuning(r, title), lambda r: prepare.tuning(r, title)
+    )
+    return present(partial(tune, program), view, given, files_named(program))

@@ -4,7 +4,6 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any
 
 lazy from rich import progress
 lazy from rich.console import Console
@@ -31,7 +30,7 @@ def progress_bar() -> Iterator[Callable[[int, int], None] | None]:
         yield update
 
 
-def _bar() -> Any:
+def _bar() -> progress.Progress:
     return progress.Progress(
         progress.BarColumn(20),  # a full line would wrap at ^C, and be left behind
         progress.MofNCompleteColumn(),

@@ -57,7 +57,7 @@ def derivation(result: Derivation, formula: str) -> None:
         page.say(result.message)
 
 
-def example_fit(result: Result, _: str) -> None:
+def example_fit(result: Result) -> None:
     page = Page()
     objectives = (run.problem.objective for run in result.runs or [result])
     examples = [objective for objective in objectives if isinstance(objective, ExampleObjective)]
@@ -71,7 +71,7 @@ def example_fit(result: Result, _: str) -> None:
     _conclusion(page, result, "error")
 
 
-def data_fit(result: Fit, _: str) -> None:
+def data_fit(result: Fit) -> None:
     page = Page()
     for index, fit in enumerate(result.outputs or [result]):
         if index:

@@ -3,15 +3,23 @@
 import math
 from collections.abc import Sequence
 from enum import Enum, auto
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-Range = tuple[float, float]
+from gdcli.problem.space import HUGE, Array
+
+type Range = tuple[float, float]
+type Numbers = Array | Sequence[float]
 
 # Okabe and Ito's colours, which stay distinct with any common colour blindness.
 COLOURS = ("#D55E00", "#0072B2", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
 NEUTRAL = -1
+
+_NO_WIDTH = 1e-13  # relative: a range so narrow has no distinct ticks
+_NO_SIZE, _MOST_DECADES = 1e-290, 300  # near the ends of a double's range
+_OVERRUN = 5  # heights of the view: enough that a curve leaves it at the right slope
 
 
 class Shape(Enum):
@@ -27,18 +35,18 @@ class Shape(Enum):
 
 class Layer(NamedTuple):
     shape: Shape
-    x: Any
-    y: Any
+    x: Numbers
+    y: Numbers
     series: int = NEUTRAL  # picks the colour and the marker
     label: str = ""
-    cycles: Any = None  # when each point appears in an animation; None if always there
-    history: Any = None  # for a line that moves, its y at each of `cycles`
-    heights: Any = None  # on the grid, in units of one contour
+    cycles: Numbers = ()  # when each point appears in an animation; none if always there
+    history: Sequence[Array] = ()  # for a line that moves, its y at each of `cycles`
+    heights: Array = np.empty((0, 0))  # on the grid, in units of one contour
 
-    def at(self, cycle: float) -> tuple[Any, Any]:
+    def at(self, cycle: float) -> tuple[Numbers, Numbers]:
         """The points shown by then."""
         count = int(np.searchsorted(self.cycles, cycle, side="right"))
-        if self.history is not None:
+        if self.history:
             return self.x, self.history[max(count - 1, 0)]
         return self.x[:count], self.y[:count]
 
@@ -65,32 +73,42 @@ class Figure(NamedTuple):
         return list({layer.label: layer for layer in layers if layer.label}.values())
 
 
-def extent(*groups: Any, pad: float = 0.05, log: bool = False) -> Range:
+def extent(*groups: ArrayLike, pad: float = 0.05, log: bool = False) -> Range:
     """A range with some width that holds all the finite values."""
     values = np.concatenate([np.ravel(group) for group in groups]).astype(float)
     values = np.log10(values[values > 0]) if log else values
-    values = values[np.isfinite(values)].clip(-1e300, 1e300)
+    values = values[np.isfinite(values)].clip(-HUGE, HUGE)
     low, high = (float(values.min()), float(values.max())) if len(values) else (0.0, 0.0)
     width = high - low
-    if width <= max(1e-13 * abs(high), 1e-290):
-        margin = 0.5 if log or abs(high) < 1e-290 else abs(high) / 2
+    if width <= max(_NO_WIDTH * abs(high), _NO_SIZE):
+        margin = 0.5 if log or abs(high) < _NO_SIZE else abs(high) / 2
     else:
         margin = pad * width
     if log:
-        return math.pow(10, max(low - margin, -300)), math.pow(10, min(high + margin, 300))
+        return math.pow(10, max(low - margin, -_MOST_DECADES)), math.pow(
+            10, min(high + margin, _MOST_DECADES)
+        )
     return low - margin, high + margin
 
 
-def framed(x_label: str, y_label: str, layers: list[Layer], **style: Any) -> Panel:
+def framed(
+    x_label: str,
+    y_label: str,
+    layers: list[Layer],
+    log_x: bool = False,
+    log_y: bool = False,
+    height: float = 1.0,
+) -> Panel:
     """A panel that is just large enough for its layers."""
-    x_range = extent([], *(layer.x for layer in layers), pad=0.03, log=style.get("log_x", False))
-    y_range = extent([], *(layer.y for layer in layers), log=style.get("log_y", False))
-    return Panel(x_label, y_label, layers, x_range, y_range, **style)
+    x_range = extent([], *(layer.x for layer in layers), pad=0.03, log=log_x)
+    y_range = extent([], *(layer.y for layer in layers), log=log_y)
+    return Panel(x_label, y_label, layers, x_range, y_range, log_x, log_y, height)
 
 
-def without_poles(y: np.ndarray, view: Range) -> np.ndarray:
+def without_poles(y: Array, view: Range) -> Array:
     """A curve that is not joined across a pole, and never runs far outside the view."""
     low, high = view
-    side = np.nan_to_num((y > high) * 1.0 - (y < low))
-    y = y.clip(low - 5 * (high - low), high + 5 * (high - low))
-    return np.where(np.append(side[:-1] * side[1:] < 0, False), np.nan, y)
+    above, below = y > high, y < low
+    jumps = (above[:-1] & below[1:]) | (below[:-1] & above[1:])
+    y = y.clip(low - _OVERRUN * (high - low), high + _OVERRUN * (high - low))
+    return np.where(np.append(jumps, False), np.nan, y)

@@ -8,6 +8,8 @@ from typing import IO, Any
 import numpy as np
 lazy import matplotlib.figure
 lazy import matplotlib.style
+lazy from matplotlib.artist import Artist
+lazy from matplotlib.axes import Axes
 lazy from matplotlib.backends.backend_agg import FigureCanvasAgg
 lazy from PIL import Image
 
@@ -57,7 +59,7 @@ def save(figure: Figure, file: IO[bytes], kind: str) -> None:
             sheet.savefig(file, format=kind)
 
 
-def _compose(sheet: Any, figure: Figure) -> list[tuple[Layer, Any]]:
+def _compose(sheet: matplotlib.figure.Figure, figure: Figure) -> list[tuple[Layer, Artist]]:
     """Draw everything, and return the lines that change in an animation."""
     ratios = [panel.height for panel in figure.panels]
     grid = sheet.subplots(len(ratios), squeeze=False, height_ratios=ratios)[:, 0]
@@ -71,7 +73,8 @@ def _compose(sheet: Any, figure: Figure) -> list[tuple[Layer, Any]]:
             axes.tick_params(labelbottom=False)
         for layer in panel.layers:
             handles[layer.label] = artist = _draw(axes, layer, panel)
-            moving += [(layer, artist)] if layer.cycles is not None else []
+            if len(layer.cycles):
+                moving.append((layer, artist))
     if labels := [layer.label for layer in figure.legend()]:
         columns = max(1, min(len(labels), 88 // (max(map(len, labels)) + 7)))
         keys = [handles[label] for label in labels]
@@ -81,7 +84,7 @@ def _compose(sheet: Any, figure: Figure) -> list[tuple[Layer, Any]]:
     return moving
 
 
-def _frame(axes: Any, panel: Panel) -> None:
+def _frame(axes: Axes, panel: Panel) -> None:
     for axis, set_scale, log in (
         (axes.xaxis, axes.set_xscale, panel.log_x),
         (axes.yaxis, axes.set_yscale, panel.log_y),
@@ -100,7 +103,7 @@ def _frame(axes: Any, panel: Panel) -> None:
         axes.set_axisbelow(True)
 
 
-def _draw(axes: Any, layer: Layer, panel: Panel) -> Any:
+def _draw(axes: Axes, layer: Layer, panel: Panel) -> Artist:
     colour = "#555555" if layer.series == NEUTRAL else COLOURS[layer.series % len(COLOURS)]
     if layer.shape is Shape.CONTOURS:
         grid, levels = (
@@ -135,7 +138,9 @@ def _draw(axes: Any, layer: Layer, panel: Panel) -> Any:
     return axes.plot(layer.x, y, **{"color": colour, "ls": "", **style})[0]
 
 
-def _animate(sheet: Any, moving: list[tuple[Layer, Any]], file: IO[bytes]) -> None:
+def _animate(
+    sheet: matplotlib.figure.Figure, moving: list[tuple[Layer, Artist]], file: IO[bytes]
+) -> None:
     """The first steps one by one, then ever more at a time, over a background drawn once."""
     canvas: Any = FigureCanvasAgg(sheet)
     for _, line in moving:

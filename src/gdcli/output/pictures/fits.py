@@ -5,10 +5,12 @@ import numpy as np
 from gdcli.inference.band import band
 from gdcli.objectives.fit import FitObjective
 from gdcli.output.pictures.figure import Layer, Panel, Shape, extent, framed, without_poles
-from gdcli.problem.space import vector
+from gdcli.problem.space import Array, vector
 from gdcli.results.fit import Fit
 
-_MOST_POINTS, _SAMPLES, _MOST_OUTPUTS = 4_000, 1_000, 4
+_MOST_POINTS, _SAMPLES, _MOST_OUTPUTS, _MOST_CURVES = 4_000, 1_000, 4, 200
+# A log scale suits an input that spans so great a ratio, with most rows in its first such part.
+_WIDE_RANGE, _CROWDED_PARTS = 300, 20
 
 
 def fit_panels(fit: Fit) -> list[Panel]:
@@ -39,20 +41,20 @@ def fit_panels(fit: Fit) -> list[Panel]:
 def _curve(fit: Fit, part: FitObjective, target: str, label: str) -> Panel:
     (places,), name = part.rows.inputs, fit.inputs[0]
     low, high = places.min(), places.max()
-    log_x = bool(low > 0 and high > 300 * low and np.median(places) < high / 20)
+    log_x = bool(low > 0 and high > _WIDE_RANGE * low and np.median(places) < high / _CROWDED_PARTS)
     x = np.geomspace(low, high, _SAMPLES) if log_x else np.linspace(low, high, _SAMPLES)
     summary = fit.summary
     y, errors = band(part.model, vector(fit.solved.x), [x], summary.root, summary.undetermined)
     inner, outer = extent(part.rows.observed), extent(part.rows.observed, pad=0.3)
-    edges = (
+    edges: Array = (
         np.array([y - summary.reach * errors, y + summary.reach * errors])
         if fit.exit_code == 0
-        else y[:0]
+        else np.empty(0)
     )
     y_range = extent(inner, np.clip(y, *outer), np.clip(edges, *outer), pad=0.01)
     rows = [
         (-1, fit.solved.start),
-        *((row.cycle, row.x) for row in fit.solved.path[:200]),
+        *((row.cycle, row.x) for row in fit.solved.path[:_MOST_CURVES]),
     ]
     cycles = np.array([*(cycle for cycle, _ in rows), fit.cycles])
     earlier = [part.model.predict(vector(point), [x]) for _, point in rows]

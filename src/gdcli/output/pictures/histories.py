@@ -1,7 +1,6 @@
 """How runs went, where there are too many variables to draw the function itself."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -9,33 +8,37 @@ from gdcli.output.pictures.figure import Layer, Panel, Shape, framed
 from gdcli.output.pictures.tracks import tracks
 from gdcli.problem.space import EPSILON
 from gdcli.results.result import Result
+lazy from gdcli.results.tuning import Tuning
 
 _PACES = {"fastest": 2, "slow": 1, "overshooting": 4, "divergent": 0}  # each one's series
+_NEAR_ZERO = 1e-6  # of the first value
+_LOPSIDED, _SHORT_RUN = 30, 10  # one run so many times another's length needs a log scale
+_WIDE_RANGE = 10  # likewise, of the highest output to the lowest
 
 
 def descent(result: Result, value_name: str) -> list[Panel]:
     paths, best = tracks(result), result.value
     # A log scale shows convergence only for a value that tends to 0.
     largest = max(abs(path.values[0]) for path in paths)
-    offset = 0.0 if 0 <= best < 1e-6 * largest or result.status == "diverged" else best
+    offset = 0.0 if 0 <= best < _NEAR_ZERO * largest or result.status == "diverged" else best
     values, steps = [], []
     for series, path in enumerate(paths):
         shown = slice(path.in_view if len(paths) > 1 else None)
-        cycles, label = path.cycles[shown], path.label * (len(paths) > 1)
+        cycles, label = path.cycles[shown], path.label if len(paths) > 1 else ""
         gaps = abs(path.values[shown] - offset).clip(min=EPSILON * abs(offset))
         values.append(Layer(Shape.STEPS, cycles + 1, gaps, series, label, cycles))
         steps.append(Layer(Shape.STEPS, cycles + 1, path.steps[shown], series, "", cycles))
     name = f"|{value_name} - best|" if offset else f"|{value_name}|" if best < 0 else value_name
-    counts = [len(path.cycles) > 1 and path.cycles[-1] + 1 for path in paths]
-    log_x = max(counts) > 30 * max(min(counts), 10)
+    counts = [path.cycles[-1] + 1 for path in paths]
+    log_x = max(counts) > _LOPSIDED * max(min(counts), _SHORT_RUN)
     return _stacked(
         "epochs" if result.solved.plan.in_epochs else "cycles", name, values, steps, True, log_x
     )
 
 
-def tuning(result: Any) -> list[Panel]:
+def tuning(result: Tuning) -> list[Panel]:
     outputs = np.array(result.outputs)
-    count = np.arange(1, len(outputs) + 1)
+    count = np.arange(1.0, len(outputs) + 1)
     values = [Layer(Shape.DOTS, count, outputs, 5, "each run", count)]
     steps = []
     if result.path:
@@ -43,22 +46,26 @@ def tuning(result: Any) -> list[Panel]:
         values.append(Layer(Shape.LINE, at, means, 0, "each cycle", at))
         steps.append(Layer(Shape.STEPS, at, lengths, 0, "", at))
     finite = outputs[np.isfinite(outputs)]
-    log_y = len(finite) > 0 and finite.min() >= 0 and finite.max() > 10 * finite.min()
+    log_y = len(finite) > 0 and finite.min() >= 0 and finite.max() > _WIDE_RANGE * finite.min()
     return _stacked("evaluations", "output", values, steps, log_y, False)
 
 
 def sweep(runs: Sequence[Result]) -> Panel:
     good = [run for run in runs if run.converged]
-    layers = [Layer(Shape.LINE, [run.lr for run in good], [max(run.cycles, 1) for run in good])]
+    layers = [Layer(Shape.LINE, _rates(good), [max(run.cycles, 1) for run in good])]
     never = 3 * max(run.cycles for run in runs) + 3
-    for run in runs:
+    rates = _rates(runs)
+    for run, rate in zip(runs, rates, strict=True):
         label, cycles = str(run.pace), max(run.cycles, 1) if run.converged else never
-        layers.append(Layer(Shape.STEPS, [run.lr], [cycles], _PACES[label], label, [run.lr]))
+        layers.append(Layer(Shape.STEPS, [rate], [cycles], _PACES[label], label, [rate]))
     if len(good) < len(runs):
-        layers.insert(
-            0, Layer(Shape.LINE, [runs[0].lr, runs[-1].lr], [never] * 2, 5, "never arrives")
-        )
+        layers.insert(0, Layer(Shape.LINE, [rates[0], rates[-1]], [never] * 2, 5, "never arrives"))
     return framed("rate", "cycles", layers, log_x=True, log_y=True)
+
+
+def _rates(runs: Sequence[Result]) -> list[float]:
+    """In a sweep, each is one number."""
+    return [run.lr for run in runs if isinstance(run.lr, float)]
 
 
 def _stacked(

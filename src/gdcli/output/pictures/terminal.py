@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 from plotille import Canvas
@@ -11,8 +10,18 @@ from rich.text import Text
 lazy from contourpy import contour_generator
 
 from gdcli.output.page import Page
-from gdcli.output.pictures.figure import COLOURS, NEUTRAL, Figure, Layer, Panel, Range, Shape
+from gdcli.output.pictures.figure import (
+    COLOURS,
+    NEUTRAL,
+    Figure,
+    Layer,
+    Numbers,
+    Panel,
+    Range,
+    Shape,
+)
 from gdcli.output.plain import printable
+from gdcli.problem.space import Array
 
 _MARKERS = "ox+*#%"  # so that runs can be told apart without colour
 _SYMBOLS = {Shape.START: "S", Shape.END: "E", Shape.MINIMUM: "m"}
@@ -24,6 +33,7 @@ def draw(figure: Figure, to_stderr: bool) -> None:
     page = Page(stderr=to_stderr)
     console = page.console
     plain = console.options.ascii_only
+    rule, tick = "|+" if plain else "│┤"
     rows = min(max(console.height - 4 - 3 * len(figure.panels), 12), console.width // 3, 44)
     total = sum(panel.height for panel in figure.panels)
     heights = [max(round(rows * panel.height / total), 4) for panel in figure.panels]
@@ -43,7 +53,7 @@ def draw(figure: Figure, to_stderr: bool) -> None:
         with np.errstate(all="ignore"):
             lines = _lines(panel, width, heights[index], plain)
         for row, line in zip(reversed(range(heights[index])), lines, strict=True):
-            edge = ("|+" if plain else "│┤")[row in labels]
+            edge = tick if row in labels else rule
             line = Text(f"{labels.get(row, ''):>{margin}} {edge}") + line
             line.rstrip()
             console.print(line, soft_wrap=True)
@@ -61,7 +71,7 @@ def draw(figure: Figure, to_stderr: bool) -> None:
 def _lines(panel: Panel, width: int, height: int, plain: bool) -> list[Text]:
     """Each layer has a canvas of its own, and covers the ones before it. Markers cover dots."""
     dots: dict[tuple[int, int], tuple[str, str]] = {}
-    markers = dots.copy()
+    markers: dict[tuple[int, int], tuple[str, str]] = {}
     for layer in panel.layers:
         canvas = Canvas(width, height, 0, 0, 2 * width, 4 * height)
         for x, y in _strokes(layer):
@@ -81,18 +91,20 @@ def _lines(panel: Panel, width: int, height: int, plain: bool) -> list[Text]:
     return [Text.assemble(*(cells.get((r, c), " ") for c in range(width))) for r in range(height)]
 
 
-def _strokes(layer: Layer) -> Iterator[tuple[Any, Any]]:
+def _strokes(layer: Layer) -> Iterator[tuple[Numbers, Numbers]]:
     if layer.shape is Shape.CONTOURS:
-        contours: Any = contour_generator(
+        contours = contour_generator(
             layer.x[::2], layer.y[::2], layer.heights[::2, ::2], line_type="Separate"
         )
         for level in (1, 3.5, 6.5, 9.5, 12.5):
-            yield from (tuple(np.transpose(line)) for line in contours.lines(level))
+            for line in contours.lines(level):
+                x, y = np.transpose(np.asarray(line))
+                yield x, y
     else:
         yield from ((layer.x, y) for y in np.atleast_2d(layer.y))
 
 
-def _stroke(canvas: Canvas, layer: Layer, x: np.ndarray, y: np.ndarray) -> None:
+def _stroke(canvas: Canvas, layer: Layer, x: Array, y: Array) -> None:
     points = list(zip(x.tolist(), y.tolist(), strict=True))
     if layer.shape in (Shape.LINE, Shape.STEPS, Shape.BAND, Shape.CONTOURS):
         for start, end in pairwise(points):
@@ -126,10 +138,11 @@ def _clipped(start: Range, end: Range, size: Range) -> list[float] | None:
     return ends if first <= last else None
 
 
-def _shares(values: Any, span: Range, log: bool) -> np.ndarray:
-    scale: Any = np.log10 if log else np.asarray
-    low, high = scale(span)
-    return np.asarray((scale(values) - low) / (high - low))
+def _shares(values: Numbers | float, span: Range, log: bool) -> Array:
+    """How far along the range each value lies, from 0 to 1."""
+    low, high = np.log10(span) if log else span
+    places = np.log10(values) if log else np.asarray(values)
+    return np.asarray((places - low) / (high - low))
 
 
 def _ticks(span: Range, log: bool, most: float) -> list[tuple[float, str]]:
@@ -137,7 +150,7 @@ def _ticks(span: Range, log: bool, most: float) -> list[tuple[float, str]]:
     decades = log and span[1] > 30 * span[0]
     low, high = map(math.log10, span) if decades else span
     unit = 10.0 ** math.floor(math.log10((high - low) / most))
-    steps = (unit * size for size in (1, 2, 5, 10, 20) if unit * size >= decades)
+    steps = (unit * size for size in (1, 2, 5, 10, 20) if not decades or unit * size >= 1)
     step = next((step for step in steps if (high - low) / step <= most + 0.9), 1.0)
     values = [k * step for k in range(math.ceil(low / step), math.floor(high / step) + 1)]
     digits = max(math.ceil(math.log10(max(abs(low), abs(high)) / step)) + 1, 5)

@@ -1,21 +1,23 @@
 """A run's path, as far as it is worth drawing."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from gdcli.output.tables import run_name
+from gdcli.problem.space import Array
 from gdcli.results.result import Result
 
 _FAR = 12  # times the first step: a longer one leaves the view
+_GROWING = 1.2  # likewise, for a run that diverges beside others, which it must not dwarf
 
 
 class Track(NamedTuple):
     label: str
-    cycles: Any  # from -1, which is the start
-    points: Any  # one to a row
-    values: Any
-    steps: Any
+    cycles: Array  # from -1, which is the start
+    points: Array  # one to a row
+    values: Array
+    steps: Array
     in_view: int  # how many of the points the view must hold
 
 
@@ -36,7 +38,7 @@ def _track(run: Result, label: str, several: bool) -> Track:
     in_view = len(rows)
     if run.status in ("diverged", "oscillating") and len(rows) > 2:
         lengths = np.array(steps[1:]) / steps[1]
-        far = np.flatnonzero(lengths > (1.2 if several and run.status == "diverged" else _FAR))
+        far = np.flatnonzero(lengths > (_GROWING if several and run.status == "diverged" else _FAR))
         in_view = int(far[0]) + 1 if len(far) else in_view
     shown = np.array([problem.shown(value) for value in values])
     return Track(label, np.array(cycles), table, shown, np.array(steps), in_view)
