@@ -15,12 +15,15 @@ lazy from gdcli.output.pictures.figure import Figure
 lazy from gdcli.output.pictures.files import format_of, save
 lazy from gdcli.output.pictures.terminal import draw
 
+# An alias is evaluated late. As a field's type, `Figure` would import NumPy at once.
+type _Drawing[R] = Callable[[R], Figure]
+
 
 class View[R](NamedTuple):
     """How to show a result. Lambdas keep Rich and NumPy unimported until one of them is called."""
 
     report: Callable[[R], None]
-    figure: Callable[[R], Figure]
+    figure: _Drawing[R]
 
 
 def present[R: Record](
