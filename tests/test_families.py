@@ -6,7 +6,7 @@ from contextlib import suppress
 import mpmath
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from mpmath import exp, fprod, sin, sqrt
 
@@ -119,6 +119,12 @@ def test_family_with_two_indices():
     assert labels == ["u[1,2] <= u[2,1]", "u[1,3] <= u[3,1]", "u[2,3] <= u[3,2]"]
 
 
+def test_labels_work_out_what_they_can():
+    text = "sum(u[i+1, j+i], j=1..n) <= 2i^2+x[n-i] for i=-1..0"
+    label = read_program("0", [text], fix={"n": 3}).constraints.label(0)
+    assert label == "sum(u[0, j+(-1)], j=1..n) <= 2(-1)^2+x[4]"
+
+
 def test_constraints_on_known_variables():
     rows = read_constraints(["a+2b = c"], ["b", "k", "a"], fix={"c": 1})
     assert rows.jacobian(np.ones(3)).dense().tolist() == [[2, 0, 1]]
@@ -213,6 +219,7 @@ def nested(draw, indices="", depth=4):
 
 
 @given(nested())
+@example(("sum(if(i > 0, x[1], a), i=1..1)", "x(1)"))
 def test_any_nest_agrees_with_python(texts):
     typed = f"sum(x[n], n=1..2)+{texts[0]}"
     program, flat = read_program(typed), read_formula(typed)

@@ -1,15 +1,14 @@
 """The texts that users give, read: an objective, the definitions of --let, and constraints."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Collection, Iterable, Mapping
 from itertools import pairwise
 from typing import NamedTuple
 lazy from graphlib import CycleError, TopologicalSorter
 
 from gdcli.formula.graph import Graph
 from gdcli.formula.operations import RESERVED
-from gdcli.formula.parser import Range, constant, expression, ranges
+from gdcli.formula.parser import Bound, Range, expression, ranges
 from gdcli.formula.source import RELATIONS, Definition, Scope, Source, variables_in
 from gdcli.formula.tokens import Place, Token, tokenize
 from gdcli.problem.errors import InputError
@@ -35,30 +34,7 @@ class Constraint(NamedTuple):
     source: Source
     links: list[Link]
     ranges: list[Range]  # of a family
-
-    def spelled(self, link: Link, indices: Sequence[int]) -> str:
-        """A link at one value of each index, such as "x[3] <= x[4]"."""
-        tokens, graph = self.source.tokens[link.span.start : link.span.stop], self.source.graph
-        names = (graph.nodes[one.variable].label.split()[0] for one in self.ranges)
-        values = dict(zip(names, indices, strict=True))
-        pieces, end = [], tokens[0].start
-        for token in tokens:
-            if token.kind == "name" and token.text in values:
-                value, before = values[token.text], self.source.text[end : token.start]
-                is_apart = value >= 0 and not before.rstrip()[-1:].isalnum()
-                pieces += [before, str(value) if is_apart else f"({value})"]
-                end = token.end
-        text = "".join(pieces) + self.source.text[end : tokens[-1].end]
-        return re.sub(r"(?<=\[)[^][]+(?=\])", lambda found: worked_out(found[0]), text)
-
-
-def worked_out(indices: str, fixed: Mapping[str, float] | None = None) -> str:
-    """Indices such as "3+1, 2" as "4,2". If they are not all numbers, they stay as they are."""
-    with suppress(InputError):
-        values = [constant(index, fixed or {}) for index in indices.split(",")]
-        if all(value is not None and value.is_integer() for value in values):
-            return ",".join(str(int(value or 0)) for value in values)
-    return indices
+    bound: Bound  # its indices by name
 
 
 def read_scope(
@@ -182,7 +158,7 @@ def read_constraint(text: str, scope: Scope) -> Constraint:
         links.append(
             Link(root, relation, range(before.start, after.stop), source.place(before.stop))
         )
-    return Constraint(source, links, family)
+    return Constraint(source, links, family, bound)
 
 
 def _clauses(source: Source) -> list[range]:

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Container, Iterable, Mapping
+from contextlib import suppress
 from typing import cast
 
 from gdcli.formula.graph import REDUCTIONS, Graph
-from gdcli.formula.statements import worked_out
+from gdcli.formula.parser import constant
 from gdcli.problem.errors import InputError
 
 MAX_TERMS = 5_000_000
@@ -21,7 +22,12 @@ def respelled_keys[T](option: T, fixed: Mapping[str, float]) -> T:
 
     def respelled(name: str) -> str:
         found = re.fullmatch(r"(\w+) *\[(.+)\]", str(name))
-        return f"{found[1]}[{worked_out(found[2], fixed)}]" if found else name
+        with suppress(InputError):
+            values = [constant(index, fixed) for index in found[2].split(",")] if found else []
+            whole = [int(value) for value in values if value is not None and value.is_integer()]
+            if found and len(whole) == len(values):
+                return member(found[1], whole)
+        return name
 
     if not isinstance(option, Mapping):
         return option

@@ -8,6 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from gdcli.formula.families.grid import Grid
+from gdcli.formula.families.labels import labels
 from gdcli.formula.families.layout import lay_out
 from gdcli.formula.families.terms import Terms
 from gdcli.formula.families.variables import Variables
@@ -29,6 +30,7 @@ class Run(NamedTuple):
 class Rows:
     def __init__(self, runs: Sequence[Run], variables: Variables) -> None:
         self._runs = runs
+        self._labels: dict[int, list[str]] = {}  # by run, once one is asked for
         self._system = lay_out([run.terms for run in runs], variables)
         sizes = [run.grid.size for run in runs]
         self._starts = np.cumsum([0, *sizes])
@@ -52,9 +54,10 @@ class Rows:
 
     def label(self, row: int) -> str:
         position = int(np.searchsorted(self._starts, row, "right")) - 1
-        constraint, link, grid, _ = self._runs[position]
-        columns = (grid.columns[one.variable] for one in constraint.ranges)
-        return constraint.spelled(link, [int(c[row - self._starts[position]]) for c in columns])
+        if position not in self._labels:
+            constraint, link, grid, _ = self._runs[position]
+            self._labels[position] = labels(constraint, link, grid)
+        return self._labels[position][row - int(self._starts[position])]
 
     def values(self, x: Array) -> Array:
         return self._system.values(x)

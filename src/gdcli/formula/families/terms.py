@@ -21,6 +21,7 @@ class Members:
 
     family: str
     indices: list[Indexes]
+    count: int
     place: Place | None
 
 
@@ -131,7 +132,7 @@ class Cutter:
         return in_use
 
     def _input(self, node: int, grid: Grid, in_use: Flags | None) -> Input:
-        if in_use is None or self.graph.nodes[node].operation == "name":
+        if in_use is None:
             return self._used_input(node, grid)
         origin, among_used = self._used_input(node, grid.rows(in_use))
         chosen = np.full(grid.size, UNUSED)
@@ -142,10 +143,10 @@ class Cutter:
         operation, arguments, label = self.graph.nodes[node]
         place = self.graph.places.get(node)
         if operation == "name":
-            return Input(Members(label, [], place), np.zeros(grid.size, np.intp))
+            return Input(Members(label, [], min(grid.size, 1), place), np.zeros(grid.size, np.intp))
         if operation == "element":
             indices = [grid.whole_numbers(argument, node) for argument in arguments]
-            return Input(Members(label, indices, place), np.arange(grid.size))
+            return Input(Members(label, indices, grid.size, place), np.arange(grid.size))
         # A sum is worked out once for each value of the indices that it depends on.
         outer, chosen = grid.projected(self._free[node])
         totals = self._closed.get(node)

@@ -57,13 +57,14 @@ def _members(uses: list[Members]) -> tuple[list[str], list[Indexes]]:
     """A family's names in order, and which of them each use means."""
     family = uses[0].family
     if not uses[0].indices:
-        return [family], [np.zeros(1, np.intp) for _ in uses]
+        names = [family] if any(use.count for use in uses) else []
+        return names, [np.zeros(use.count, np.intp) for use in uses]
     columns = [np.concatenate(parts) for parts in zip(*(use.indices for use in uses), strict=True)]
     firsts, ranks = distinct(columns, len(columns[0]))
     if len(firsts) > MAX_MEMBERS:
         raise _too_many()
     rows = zip(*(column[firsts].tolist() for column in columns), strict=True)
-    ends = np.cumsum([len(use.indices[0]) for use in uses])
+    ends = np.cumsum([use.count for use in uses])
     return [member(family, row) for row in rows], np.split(ranks, ends[:-1])
 
 
