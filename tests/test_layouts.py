@@ -197,8 +197,8 @@ EXPORTS = {
         "Fuel use",
     ),
     "labels with spaces": ("site      t   v\n" + rows("Mast {i}A   {x}   {y}"), "t", "v"),
-    "times among spaces": (
-        "when                 t   v\n" + rows("on 2024-03-04 10:00  {x}   {y}"),
+    "words and digits in a label": (
+        "when                 t   v\n" + rows("4 March, noon  {x}   {y}"),
         "t",
         "v",
     ),

@@ -8,7 +8,7 @@ from itertools import chain, islice
 from gdcli.data.account import SetAside, set_aside
 from gdcli.data.cells import Kind, kind
 from gdcli.data.layout import WINDOW, Finder, Layout, two_tables
-from gdcli.data.rows import COMMENT, Row
+from gdcli.data.rows import COMMENT, Row, line_spacing
 from gdcli.data.shape import Role, filled_width, is_numbers, is_rule
 from gdcli.data.totals import REMEDY, is_summary, is_total
 from gdcli.problem.errors import InputError, quoted
@@ -18,11 +18,13 @@ class Body:
     """One pass over the rows from the table's first. Afterwards it holds the account of them."""
 
     def __init__(
-        self, finder: Finder, layout: Layout, names: Sequence[str], heading: Sequence[Row]
+        self, finder: Finder, layout: Layout, names: Sequence[str], above: Sequence[Row]
     ) -> None:
         self._finder, self._layout, self._shape, self._names = finder, layout, layout.shape, names
-        self._heading = [row.cells for row in heading]
-        self._words = [row.text.split() for row in heading]
+        self._heading = [row.cells for row in above if row.line >= layout.start]
+        # A page break may repeat the header, and the title with it.
+        repeatable = (r for r in above if r.line >= layout.start or not layout.shape.is_whole(r))
+        self._repeatable = {tuple(row.text.split()) for row in repeatable}
         self._width = len(names) if layout.header or finder.reading.columns else layout.shape.width
         self.last = layout.rows[0]
         self.set_aside: list[SetAside] = []
@@ -40,17 +42,18 @@ class Body:
         for row in rows:
             cells = row.cells
             is_ordinary = is_plain and len(cells) == width and kind(cells[0]) is Kind.VALUE
-            if is_ordinary and not doubtful and cells not in self._heading:
+            follows = row.line == self.last.line + 1
+            if is_ordinary and follows and not doubtful and cells not in self._heading:
                 self.last = row
                 yield row
                 continue
             role = self._shape.role(row)
-            if role is Role.REMARK or row.text.split() in self._words:
+            if role is Role.REMARK or tuple(row.text.split()) in self._repeatable:
                 self._set_aside(row, _reason(row))
             elif role is Role.FOREIGN:
                 doubtful.append(row)
                 break
-            elif self._is_surely_data(row, role):
+            elif self._is_surely_data(row, role) and (role is Role.CLEAN or not doubtful):
                 yield from map(self._fitted, [*doubtful, row])
                 doubtful = []
             else:
@@ -62,38 +65,47 @@ class Body:
     def _is_surely_data(self, row: Row, role: Role) -> bool:
         if role is Role.CLEAN:
             return len(row.cells) > self._shape.numeric[-1] or is_numbers(row)
-        return role is Role.DAMAGED and len(row.cells) == self._width
+        return role is Role.DAMAGED and len(row.cells) == self._width and not self._is_prose(row)
+
+    def _is_prose(self, row: Row) -> bool:
+        """As a numbered footnote is, where a bad cell would be one word."""
+        cells = (
+            row.cells[index].strip() for index in self._shape.numeric if index < len(row.cells)
+        )
+        return any(" " in cell and kind(cell) is Kind.TEXT for cell in cells)
 
     def _last_rows(self, doubtful: list[Row]) -> list[Row]:
-        """Of the flawed rows at the end, those that touch the table and are no list of settings."""
-        labelled = [row for row in doubtful if self._shape.role(row) is Role.LABELLED]
-        are_settings = len(labelled) > 1 and not is_summary(labelled[0].cells[0])
+        """Of the flawed rows at the end, those that touch the table and are no settings."""
+        are_settings = self._shape.are_settings(doubtful)
         kept: list[Row] = []
         for row in doubtful:
-            role, previous = self._shape.role(row), kept[-1] if kept else self.last
-            is_apart = row.line > previous.line + 1 + "".join(previous.cells).count("\n")
-            is_setting = re.search(r"[:=](\s|$)", row.cells[0]) and not is_summary(row.cells[0])
-            is_lone = len(row.cells) == 1 and (role is Role.EMPTY or self._finder.is_spaced)
-            if role is Role.FOREIGN or is_setting or (row in labelled and are_settings):
+            role, label = self._shape.role(row), row.cells[0]
+            is_setting = re.search(r"[:=](\s|$)", label) or (role is Role.LABELLED and are_settings)
+            is_lone = len(row.cells) == 1 < self._width and (
+                role is Role.EMPTY or self._finder.is_spaced
+            )
+            if role is Role.FOREIGN or is_lone or (is_setting and not is_summary(label)):
                 break
-            if (is_apart and role is not Role.DAMAGED) or (is_lone and self._width > 1):
+            if self._is_apart(row, kept[-1] if kept else self.last):
                 break
             kept.append(row)
         return kept
 
+    def _is_apart(self, row: Row, previous: Row) -> bool:
+        """By more blank lines than the rows of the table have between them."""
+        end = previous.line + "".join(previous.cells).count("\n")
+        return row.line - end > line_spacing(self._layout.rows)
+
     def _close(self, rest: Iterator[Row]) -> None:
         below = list(islice(rest, WINDOW))
-        if below and self._is_apart_from_numbers(below):
-            reason = "another table"
-        else:
-            reason = "below the table"
+        is_table = bool(below) and self._is_another_table(below)
         for row in chain(below, rest):
-            if row.line > below[-1].line and reason != "another table" and is_numbers(row):
+            if row.line > below[-1].line and not is_table and is_numbers(row):
                 raise self._interrupted(below[0], row)
-            self._set_aside(row, reason)
+            self._set_aside(row, "another table" if is_table else "below the table")
         self.set_aside.sort(key=lambda span: span["lines"])
 
-    def _is_apart_from_numbers(self, below: list[Row]) -> bool:
+    def _is_another_table(self, below: list[Row]) -> bool:
         """Whether a table follows that is clearly not this one. Refuses if that is unclear."""
         finder, layout = self._finder, self._layout
         resumed = next((row for row in below if self._could_resume(row)), None)
@@ -115,7 +127,7 @@ class Body:
 
     def _is_separate(self, other: Layout, first_below: Row) -> bool:
         """A line of words in the middle of a table does not make two of it."""
-        has_gap = first_below.line > self.last.line + 1
+        has_gap = self._is_apart(first_below, self.last)
         if other.shape.width != self._shape.width:
             return other.start > first_below.line or other.is_headed
         if other.is_headed:

@@ -18,8 +18,6 @@ from gdcli.data.shape import filled_width, is_rule
 from gdcli.data.table import Table
 from gdcli.problem.errors import InputError, listing
 
-SAMPLE = 200  # rows that a column is judged by
-
 
 class GridTable(Table):
     def __init__(
@@ -36,7 +34,7 @@ class GridTable(Table):
         self._finder, self._layout, self._rows_from = finder, layout, rows_from
         self._above = [row for row in top if row.line < layout.rows[0].line]
         self._heading = [row for row in self._above if row.line >= layout.start]
-        self._sample = [row.cells for row in layout.rows[:SAMPLE]]
+        self._sample = layout.sample
         self._marks = marks_proved(
             tidy(cell) for index in layout.shape.numeric for cell in self._sampled(index)
         )
@@ -117,7 +115,7 @@ class GridTable(Table):
         self._account = self._account_of(body)
 
     def _body(self) -> Body:
-        return Body(self._finder, self._layout, self.names, self._heading)
+        return Body(self._finder, self._layout, self.names, self._above)
 
     def _account_of(self, body: Body) -> Account:
         header = None if self.reading.columns else self._layout.header

@@ -6,8 +6,8 @@ from itertools import dropwhile, takewhile
 from typing import NamedTuple
 from unicodedata import normalize
 
-from gdcli.data.cells import Kind, kind
-from gdcli.data.rows import COMMENT, Row
+from gdcli.data.cells import DATE, PLAIN_NUMBER, WITH_UNIT, Kind, kind
+from gdcli.data.rows import COMMENT, Row, line_spacing
 from gdcli.data.shape import Role, Shape, filled_width, is_rule
 from gdcli.data.table import folded
 
@@ -21,7 +21,8 @@ _UNIT = re.compile(
     r"|[GMkcdhmuµμnp]?(?:[smglLhAVWJNKCFMΩ]|Hz|Pa|mol|eV|Wh|bar|rad|[Oo]hm|dB)"
 )
 _MARKER = re.compile(r"([^\w\s\"',;#%])\1\1|^\W*(?:begin\b|start of|data (?:start|begin))", re.I)
-_LABEL = re.compile(r"\s*(?:#[A-Z]\s|[^:=,;\t]{1,30}[:=])[\s,;]*")
+_TAG = re.compile(r"\s*[#~*;@$][A-Z]?\s")  # as #L and ~A
+_LABEL = re.compile(rf"(?:{_TAG.pattern}|\s*[^:=,;\t]{{1,30}}[:=])[\s,;]*")
 _WORD = re.compile(r'"[^"]*"|[^\s(\[]+(?:\s*(?:\([^)]*\)|\[[^\]]*\]))?\S*|\S+')  # with its (unit)
 
 
@@ -30,6 +31,7 @@ class Header(NamedTuple):
     names: list[str]
     origin: str  # "header", "comment" or "labelled line"
     is_sure: bool  # else it may be a title or a remark that only happens to fit
+    may_be_title: bool = False  # by its place, although it fits
     question: str | None = None  # why the line could as well be data
 
 
@@ -80,8 +82,8 @@ class HeaderSearch(NamedTuple):
         """Rows with bad cells may stand between a header and the first whole row."""
         flawed = list(takewhile(self._may_be_data, above))
         labelled = [row for row in flawed if self.shape.role(row) is Role.LABELLED]
-        if len(labelled) > 1:
-            return None  # a list of settings
+        if self.shape.are_settings(flawed):
+            return None
         header = self._nearest(above[len(flawed) :])
         if header and header.is_sure:
             return header._replace(is_sure=not labelled)
@@ -107,7 +109,7 @@ class HeaderSearch(NamedTuple):
             header = self._likely_reading(row)
             if not header or (block and row.line + 1 < block[-1].row.line):
                 break
-            if self._may_be_data(row) and not (block and are_units(block[-1].names)):
+            if self._has_values(row) and not (block and are_units(block[-1].names)):
                 break
             block.append(header)
         best = max(block, key=merit, default=None)
@@ -115,15 +117,22 @@ class HeaderSearch(NamedTuple):
         if not best or len(markers) > _MOST_BETWEEN or (passed and not best.is_sure):
             return None
         rest = lines[lines.index(best.row) + 1 :]
-        ends_settings = bool(rest) and self._is_setting_above(rest[0], best.row)
-        return best._replace(is_sure=False) if markers or ends_settings else best
+        if markers:
+            return best._replace(is_sure=False)
+        ends_list = bool(rest) and _are_pairs(rest[0], best.row)
+        return best._replace(
+            may_be_title=ends_list or (best.row is above[0] and self._is_apart(best.row))
+        )
 
     def _is_marker(self, row: Row) -> bool:
         return not self._may_be_data(row) and not self._likely_reading(row)
 
-    def _is_setting_above(self, row: Row, below: Row) -> bool:
-        is_pair = filled_width(row) == filled_width(below) == len(("label", "value"))
-        return is_pair and row.line + 1 == below.line and self._may_be_data(row)
+    def _has_values(self, row: Row) -> bool:
+        cells = [row.cells[index] for index in self.shape.numeric if index < len(row.cells)]
+        return not COMMENT.match(row.text) and Kind.VALUE in map(kind, cells)
+
+    def _is_apart(self, row: Row) -> bool:
+        return self.rows[0].line - row.line > line_spacing(self.rows)
 
     def _likely_reading(self, row: Row) -> Header | None:
         """Without the model's names to go by, a title is not cut up until it fits."""
@@ -142,9 +151,11 @@ class HeaderSearch(NamedTuple):
         is_comment = bool(COMMENT.match(row.text))
         bare = COMMENT.sub("", row.text, count=1) if is_comment else row.text
         label = _LABEL.match(row.text) or _LABEL.match(bare)
-        is_labelled = self.is_spaced and row.cells[0].endswith(":")
+        is_labelled = row.cells[0].rstrip().endswith(":") or (
+            self.is_spaced and _TAG.match(row.text)
+        )
         if not is_comment and not is_labelled and self._covers(row):
-            yield _header(row, self._with_row_names(row), "header", is_sure=True)
+            yield _header(row, self._aligned(row), "header", is_sure=True)
         texts = {bare: "comment" if is_comment else "header"}
         if label:
             texts = {label.string[label.end() :]: "labelled line"} | texts
@@ -169,6 +180,12 @@ class HeaderSearch(NamedTuple):
         is_short = len(cells) < width
         return is_filled and (is_short or (bool(named) and kind(named[0]) is not Kind.VALUE))
 
+    def _aligned(self, row: Row) -> list[str]:
+        """Extra tabs that line names up with their columns make no columns."""
+        filled = [cell for cell in row.cells if cell.strip()]
+        is_padded = len(row.cells) > len(filled) == self.shape.width
+        return filled if is_padded else self._with_row_names(row)
+
     def _with_row_names(self, row: Row) -> list[str]:
         """R and pandas give their first column, of labels or row numbers, no heading."""
         width, numeric = self.shape
@@ -186,7 +203,7 @@ class HeaderSearch(NamedTuple):
         if label.endswith((":", "=")) or len(row.cells) < self.shape.width:
             return None
         header = _header(row, row.cells, "header", is_sure=True)
-        if len(others) > 1 and (_rise(others) or not any(cell[-1:].isdigit() for cell in others)):
+        if (len(others) > 1 and _rise(others)) or self._is_unlike_data(row):
             return header
         return header._replace(question="has a word among its numbers: it could be names or data")
 
@@ -195,6 +212,8 @@ class HeaderSearch(NamedTuple):
         cells = [row.cells[index].strip() for index in self.shape.numeric]
         has_corner = not row.cells[0].strip()
         cells = cells[1:] if not cells[0] else cells
+        if len(self.rows) > 1 and self._is_unlike_data(row):
+            return _header(row, row.cells, "header", is_sure=True)
         if len(cells) < 2 or not _rise(cells):
             return None
         first = int(cells[0])
@@ -211,6 +230,26 @@ class HeaderSearch(NamedTuple):
             return header._replace(question="alone has whole numbers: it could be names or data")
         return None
 
+    def _is_unlike_data(self, row: Row) -> bool:
+        """Whether it has only words, dates and the like of `450 nm` over plain numbers."""
+        below = self.rows[-1].cells
+        return all(
+            PLAIN_NUMBER.fullmatch(below[index])
+            and (kind(cell := row.cells[index].strip()) is Kind.TEXT or _is_dated_or_sized(cell))
+            for index in self.shape.numeric
+            if index < min(len(below), len(row.cells))
+        )
+
+
+def _is_dated_or_sized(cell: str) -> bool:
+    return bool(DATE.fullmatch(cell) or WITH_UNIT.fullmatch(cell))
+
+
+def _are_pairs(row: Row, below: Row) -> bool:
+    """Two lines of a list of labels and values."""
+    is_pair = filled_width(row) == filled_width(below) == len(("label", "value"))
+    return is_pair and row.line + 1 == below.line
+
 
 def are_units(cells: Iterable[str]) -> bool:
     filled = [cell.strip() for cell in cells if cell.strip()]
@@ -219,7 +258,7 @@ def are_units(cells: Iterable[str]) -> bool:
 
 def _header(row: Row, cells: Sequence[str], origin: str, is_sure: bool) -> Header:
     """Names lose their padding, and Markdown's bold."""
-    names = (re.sub(r'^(\*\*|`|")(.+)\1$', r"\2", " ".join(cell.split())) for cell in cells)
+    names = (re.sub(r'^(\*\*|[`"\'])(.+)\1$', r"\2", " ".join(cell.split())) for cell in cells)
     return Header(row, [normalize("NFC", name) for name in names], origin, is_sure)
 
 

@@ -11,12 +11,13 @@ from typing import NamedTuple
 from gdcli.data.cells import Kind, kind
 from gdcli.data.header import Header, HeaderSearch, Wanted
 from gdcli.data.reading import Reading
-from gdcli.data.rows import Row
+from gdcli.data.rows import Row, line_spacing
 from gdcli.data.shape import Role, Shape, filled_width, is_numbers, is_remark
 from gdcli.data.table import folded
 from gdcli.problem.errors import InputError
 
 WINDOW = 2_000  # lines in which a table must begin
+_SAMPLE, _FEWEST_SAMPLED = 400, 10  # cells, and rows
 _MOST_TABLES = 50  # of the runs in a window, the largest that are looked at
 
 
@@ -49,6 +50,12 @@ class Layout(NamedTuple):
 
     def holds(self, row: Row) -> bool:
         return self.start <= row.line <= self.rows[-1].line
+
+    @property
+    def sample(self) -> list[list[str]]:
+        """The cells of enough rows to judge the columns by."""
+        count = max(_SAMPLE // self.shape.width, _FEWEST_SAMPLED)
+        return [row.cells for row in self.rows[:count]]
 
     @property
     def size(self) -> int:
@@ -107,7 +114,9 @@ class Finder(NamedTuple):
 
     def are_rivals(self, layout: Layout, other: Layout) -> bool:
         """Whether either could be the table that is meant."""
-        if not other.is_table or (layout.is_named and not other.is_named):
+        plain = [] if layout.header else names_by_position(layout.shape)
+        by_position = other.is_headed and other.size < layout.size and self.wanted.are_in(plain)
+        if not other.is_table or ((layout.is_named or by_position) and not other.is_named):
             return False
         is_alike = other.shape.width == layout.shape.width and not layout.is_headed
         return len(other.rows) > 1 or other.is_named or is_alike
@@ -134,7 +143,7 @@ class Finder(NamedTuple):
                 body = body[1:]
             else:
                 header = None
-        body = [*_flawed_first_rows(rows[:first], shape, header), *body]
+        body = [*_flawed_first_rows(rows[:first], body, shape, header), *body]
         return Layout(shape, header, body, bool(header and self.wanted.are_in(header.names)))
 
     def _yields_to_position(self, header: Header, shape: Shape) -> bool:
@@ -144,8 +153,13 @@ class Finder(NamedTuple):
             name in plain and plain.index(name) != index
             for index, name in enumerate(map(folded, header.names))
         )
-        is_better = self.wanted.count(plain) > self.wanted.count(header.names)
-        return not header.is_sure and not clashes and is_better and self.wanted.are_in(plain)
+        count = self.wanted.count(plain)
+        is_better = count > self.wanted.count(header.names) and self.wanted.are_in(plain)
+        return (
+            is_better
+            and not clashes
+            and (not header.is_sure or (header.may_be_title and count > 1))
+        )
 
 
 def names_by_position(shape: Shape) -> list[str]:
@@ -200,15 +214,22 @@ def _extent(rows: Sequence[Row], run: list[int], shape: Shape, taken: set[int]) 
     )
 
 
-def _flawed_first_rows(before: Sequence[Row], shape: Shape, header: Header | None) -> list[Row]:
+def _flawed_first_rows(
+    before: Sequence[Row], body: Sequence[Row], shape: Shape, header: Header | None
+) -> list[Row]:
     """Rows with a bad cell or a gap at the top of the table are data like any other."""
 
     def is_data(row: Row) -> bool:
         role = shape.role(row)
         if not header:
             return role is Role.DAMAGED and filled_width(row) == len(shape.numeric)
-        is_marker = role is Role.EMPTY and len(row.cells) < shape.width
+        is_dashes = "-" in row.text and not row.text.strip("-|,;\t ")
+        is_marker = role is Role.EMPTY and (len(row.cells) < shape.width or is_dashes)
         return row.line > header.row.line and role is not Role.FOREIGN and not is_marker
 
     candidates = (row for row in reversed(before) if shape.role(row) is not Role.REMARK)
-    return list(takewhile(is_data, candidates))[::-1]
+    flawed = list(takewhile(is_data, candidates))
+    is_apart = bool(flawed) and body[0].line - before[-1].line > line_spacing(body)
+    if is_apart or shape.are_settings(flawed):
+        flawed = list(takewhile(lambda row: shape.role(row) is not Role.LABELLED, flawed))
+    return flawed[::-1]

@@ -3,15 +3,19 @@
 import csv
 import re
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from gdcli.data.cells import Kind, kind
 from gdcli.data.reading import SPACES
 
 WIDE_SPACES = "  "  # as a separator: two or more, so that a cell may hold single ones
+STAMPED_SPACES = ": "  # any run of them, except between a date and its time
+SPACINGS = (SPACES, WIDE_SPACES, STAMPED_SPACES)
 COMMENT = re.compile(r"\s*(?:#(?!N/A|[A-Z/0]+[!?])|%|//|!|```)+\s*")
 _LONGEST_CELL = 100  # lines; a quotation mark that stays open longer is just a mark
+_SPACING_SAMPLE = 10  # rows
+_WORD_OR_STAMP = re.compile(r"\S*\d[-/.]\d+ \d\d?:\d\d\S*|\S+")
 _WIDE_GAP = re.compile(r"\s{2,}|\t")
 _TRAILING_COMMENT = re.compile(r"(?<=\S)\s+#(?:\s.*)?$")
 
@@ -24,7 +28,7 @@ class Row(NamedTuple):
 
 def split(lines: Sequence[str], separator: str, start: int = 0, offset: int = 0) -> Iterator[Row]:
     """The rows of `lines[start:]` that are not blank. `offset` lines come before `lines`."""
-    is_simple = separator not in (SPACES, WIDE_SPACES, "|")
+    is_simple = separator not in (*SPACINGS, "|")
     width, taken = 0, 0
     for index, text in enumerate(islice(lines, start, None), start):
         if index < taken:
@@ -41,11 +45,19 @@ def split(lines: Sequence[str], separator: str, start: int = 0, offset: int = 0)
             yield Row(offset + index + 1, cells, text)
 
 
+def line_spacing(rows: Sequence[Row]) -> int:
+    """2 where a blank line follows every row."""
+    steps = (below.line - row.line for row, below in pairwise(rows[:_SPACING_SAMPLE]))
+    return min(steps, default=1)
+
+
 def _plain_cells(text: str, separator: str) -> list[str]:
     if "#" in text and _ends_in_comment(text, separator):
         text = _TRAILING_COMMENT.sub("", text)
     if separator == SPACES:
         return text.split()
+    if separator == STAMPED_SPACES:
+        return _WORD_OR_STAMP.findall(text)
     if separator == WIDE_SPACES:
         return _WIDE_GAP.split(text.strip())
     return _without_frame(text, separator).split(separator)
@@ -85,7 +97,7 @@ def _quoted_row(
 
 
 def _quoted_cells(text: str, separator: str) -> list[str] | None:
-    if separator in (SPACES, WIDE_SPACES):
+    if separator in SPACINGS:
         text, separator = " ".join(text.split()), SPACES
     text = re.sub(r'" +(?=[,;\t|]|$)', '"', _without_frame(text, separator))
     try:

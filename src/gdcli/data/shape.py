@@ -32,7 +32,7 @@ class Shape(NamedTuple):
         kinds = [list(column) for column in columns]
         numeric = [i for i, k in enumerate(kinds) if k.count(Kind.VALUE) > k.count(Kind.TEXT)]
         numeric = numeric or [i for i, column in enumerate(kinds) if Kind.VALUE in column]
-        table = [i for i in numeric if i == 0 or not _are_settings(kinds[i - 1], kinds[i])]
+        table = [index for index in numeric if not _is_beside(kinds, index)]
         return cls(width, table if len(table) > 1 else numeric)
 
     def role(self, row: Row) -> Role:
@@ -58,6 +58,11 @@ class Shape(NamedTuple):
         """Clean, and long enough to reach every numeric column."""
         return len(row.cells) > self.numeric[-1] and self.role(row) is Role.CLEAN
 
+    def are_settings(self, rows: Sequence[Row]) -> bool:
+        """Several labelled rows are a list of settings, unless they share one word for failure."""
+        labels = [r.cells[self.numeric[0]] for r in rows if self.role(r) is Role.LABELLED]
+        return len(set(labels)) > 1
+
 
 def is_remark(row: Row) -> bool:
     """Whatever the table's shape."""
@@ -79,12 +84,15 @@ def filled_width(row: Row) -> int:
     return max((index + 1 for index, cell in enumerate(row.cells) if cell.strip()), default=0)
 
 
-def _are_settings(labels: list[Kind | None], values: list[Kind | None]) -> bool:
-    """Two columns beside the table: labels that end before it does, and a value for each."""
-    beside_gaps = [v for label, v in zip(labels, values, strict=True) if label is not Kind.TEXT]
-    return (
-        Kind.TEXT in labels
-        and Kind.VALUE not in labels
-        and bool(beside_gaps)
-        and Kind.VALUE not in beside_gaps
-    )
+def _is_beside(columns: list[list[Kind | None]], index: int) -> bool:
+    """Whether a column holds the values of settings, whose labels are to its left.
+
+    Such a list ends before the table does, or has words among its values and a gap to its right.
+    """
+    labels, values, following = ([], *columns, [])[index : index + 3]
+    if Kind.TEXT not in labels or Kind.VALUE in labels:
+        return False
+    unlabelled = [v for label, v in zip(labels, values, strict=True) if label is not Kind.TEXT]
+    if unlabelled:
+        return Kind.VALUE not in unlabelled
+    return Kind.TEXT in values and set(following) == {Kind.MISSING}

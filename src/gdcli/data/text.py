@@ -10,18 +10,19 @@ from gdcli.data.cells import Kind, kind
 from gdcli.data.column import Column
 from gdcli.data.content import Content
 from gdcli.data.gaps import is_code
-from gdcli.data.grid import SAMPLE, GridTable
+from gdcli.data.grid import GridTable
 from gdcli.data.header import Wanted
 from gdcli.data.layout import WINDOW, Finder, Layout
 from gdcli.data.lines import Text
 from gdcli.data.reading import SPACES, Reading
-from gdcli.data.rows import WIDE_SPACES, Row, split
+from gdcli.data.rows import SPACINGS, STAMPED_SPACES, WIDE_SPACES, Row, split
 from gdcli.problem.errors import InputError, quoted
 lazy from gdcli.data.bulk import PlainRows
 
 BULK = 1 << 20  # bytes past which loading a compiled reader pays
 _SEPARATORS = ("\t", ";", "|", ",", SPACES, WIDE_SPACES)  # the first wins a tie
 _STATED = re.compile(r'"?sep=([,;|\t])"?[\s,;]*')
+_COMPARED = 10  # rows by which separators are compared
 _GLANCE = 200  # lines, which are enough unless much comes before the table
 
 
@@ -36,8 +37,12 @@ class _Attempt(NamedTuple):
     def merit(self) -> tuple[bool, bool, int, bool]:
         """Under the right separator the header fits, and the most digits are in values."""
         layout, (width, numeric) = self.layout, self.layout.shape
-        rows = [row.cells for row in layout.rows[:SAMPLE]]
-        cells = (row[index] for row in rows for index in numeric if index < len(row))
+        cells = (
+            row.cells[index]
+            for row in layout.rows[:_COMPARED]
+            for index in numeric
+            if index < len(row.cells)
+        )
         digits = len(re.sub(r"\D+", "", "".join(c for c in cells if kind(c) is Kind.VALUE)))
         fits = layout.header is not None and layout.header.is_sure and len(numeric) > 1
         return self.is_named, fits and self._has_all_names, digits, width > 1
@@ -149,15 +154,17 @@ def _attempts(lines: list[str], reading: Reading, wanted: Wanted) -> Iterator[_A
         separators, start = [stated[1]], max(start, 1)
     elif "\t" in text and SPACES not in separators:
         separators.append(SPACES)
+    if len(separators) > 1 and re.search(r"\d \d\d?:\d\d\S* ", text):
+        separators.append(STAMPED_SPACES)
     found: list[list[str]] = []
     for separator in [reading.sep] if reading.sep else separators:
-        finder = Finder(reading, wanted, is_spaced=separator in (SPACES, WIDE_SPACES))
+        finder = Finder(reading, wanted, is_spaced=separator in SPACINGS)
         top = list(_with_gaps(split(lines, separator, start), reading))
         if not (layout := finder.best(top)):
             continue
         # Spaces that part the same cells as tabs did, or that follow commas, are no separator.
         cells = [cell.strip(" ,;") for cell in layout.rows[-1].cells]
-        if separator != SPACES or cells not in found:
+        if separator not in SPACINGS or cells not in found:
             yield _Attempt(separator, finder, layout, top)
         found.append(cells)
 
