@@ -152,7 +152,7 @@ EXPORTS = {
     "unknowns below the standards": (f"conc,od\n{COMMAS}\nU1,3.1\nU2,4.4\n", "conc", "od"),
     "certified values above": (
         "Dataset Name:  Line\nData          (lines 14 to 19)\n\nData:   1 Response  (y)\n"
-        "        6 Observations\nModel:  y = b1*x + b2  +  e\n\n"
+        "        6 Observations\nModel:\n   y = a * (x) + b\n\n"
         "        Start 1   Start 2     Parameter   Standard Deviation\n"
         "  b1 =   1         3       2.0E+00  0.0E+00\n  b2 =   1         0.1     5.0E-01  0.0E+00\n"
         "Degrees of Freedom:     4\n\nData:   x       y\n" + rows("   {x}.0E0   {y}E0"),
@@ -229,6 +229,24 @@ EXPORTS = {
     "a note right below": (f"t,v\n{COMMAS}Exported 2024-03-04 by unit 7\n", "t", "v"),
     "a time right below": (f"t,v\n{COMMAS}End time:,10:11:12\n", "t", "v"),
     "an open quote in the title": ('"5 inch pipe\nt,v\n' + COMMAS, "t", "v"),
+    "a title that has as many cells": ("Calibration, March\n\n" + COMMAS, "x", "y"),
+    "labels with colons": ("Sample:\tdye\nLamp:\tD2\n" + TABS, "x", "y"),
+    "a marker of two words": (f"Gain: 3\nBEGIN DATA\n{SPACED}END DATA\n", "x", "y"),
+    "settings under the header": (f"t,v\nUnits,V\nGain,10\nOffset,0\n\n{COMMAS}", "t", "v"),
+    "a title on every page": (
+        "Mast 5\nt v\n"
+        + rows("{x} {y}", range(1, 4))
+        + "\nMast 5\nt v\n"
+        + rows("{x} {y}", (4, 5, 6)),
+        "t",
+        "v",
+    ),
+    "well log": ("~Well\nSTRT.M 1.0 : start\n~A DEPT GR\n" + SPACED, "DEPT", "GR"),
+    "short rule": ("|t|v|\n|-|-|\n" + rows("|{x}|{y}|"), "t", "v"),
+    "names lined up with tabs": ("t\t\tv\n" + TABS, "t", "v"),
+    "a wavelength as a name": ("t,450 nm\n" + COMMAS, "t", "450 nm"),
+    "numbered footnotes": (f"t\tv\n{TABS}\n1\tFirst estimate\n2\tRevised\n", "t", "v"),
+    "a table of peaks below": (f"Scan\n{COMMAS}\nPeaks\nNo,At,Height\n1,2,3\n2,4,5\n", "x", "y"),
     "printed by pandas": ("   t     v\n" + rows("{i}  {x}  {y:4}"), "t", "v"),
 }
 
@@ -243,7 +261,15 @@ def test_export(name, ending):
     assert (result.rows_used, result.rows_dropped) == (6, 0)
 
 
-@pytest.mark.parametrize("name", [name for name in EXPORTS if name != "plate reader"])
+NEED_A_MODEL = {
+    "plate reader",
+    "a title that has as many cells",
+    "settings under the header",
+    "a table of peaks below",
+}
+
+
+@pytest.mark.parametrize("name", [name for name in EXPORTS if name not in NEED_A_MODEL])
 def test_export_with_no_model(name):
     text, x, y = EXPORTS[name]
     result = fit(text, None)
@@ -305,6 +331,8 @@ def test_where_two_readings_are_plausible_an_option_settles_it(text, cause, way_
         f"x,y\n{OTHER}sensor,offline\n{COMMAS}",
         f"x,y\n{OTHER}\nSecond day\n7,1\n",
         f"x,y\n{COMMAS}7;14\n8;16\n",
+        f"x,y\n{COMMAS}OVER,3\nOVER,4\n",
+        "0,9\n1,7\n\nSamples\n" + rows("s{i},{x},{y}", range(12)),
         f"x,y\nblank,0.1\n{COMMAS}",
         f"x,y\n{COMMAS}seven,14.5\n",
         f"x y\n{rows('{x} {y}')}7\n8 16.5\n",
@@ -319,6 +347,11 @@ def test_lines_of_numbers_are_not_set_aside_on_a_guess(text):
 def test_the_names_in_the_model_choose_among_tables(order):
     text = "\n".join([f"x,y\n{COMMAS}", "peak,area\n" + OTHER * 90][::order])
     assert fit(text).solution == pytest.approx({"a": 2, "b": 0.5})
+
+
+def test_a_date_and_its_time_are_one_cell_under_one_name():
+    result = fit("x y\n" + rows("2024-03-04 0{x}:00:00 {y}"))
+    assert result.solution == pytest.approx({"a": 48, "b": 2.5})
 
 
 def test_gaps_in_aligned_columns():

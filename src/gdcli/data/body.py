@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import chain, islice
 
 from gdcli.data.account import SetAside, set_aside
@@ -12,6 +13,8 @@ from gdcli.data.rows import COMMENT, Row, line_spacing
 from gdcli.data.shape import Role, filled_width, is_numbers, is_rule
 from gdcli.data.totals import REMEDY, is_summary, is_total
 from gdcli.problem.errors import InputError, quoted
+
+type _Edge = Callable[[re.Match[str]], int]
 
 
 class Body:
@@ -170,14 +173,22 @@ class Body:
 
     def _aligned(self, row: Row) -> list[str]:
         """Between spaces an empty cell leaves no trace, except in columns that line up."""
-        whole = [r for r in self._layout.rows if len(r.cells) == self._shape.width]
-        for edge in (re.Match.end, re.Match.start):
-            places = {tuple(map(edge, re.finditer(r"\S+", other.text))) for other in whole}
+        for edge, places in self._edges:
             words = {edge(word): word[0] for word in re.finditer(r"\S+", row.text)}
-            is_padded = "  " in whole[0].text
-            if len(places) == 1 and is_padded and words.keys() <= set(found := places.pop()):
-                return [words.get(place, "") for place in found]
+            if words.keys() <= set(places):
+                return [words.get(place, "") for place in places]
         raise self._wrong_width(row)
+
+    @cached_property
+    def _edges(self) -> list[tuple[_Edge, tuple[int, ...]]]:
+        """The ends, or the starts, of the cells, if every whole row has them in the same places."""
+        whole = [row.text for row in self._layout.rows if len(row.cells) == self._shape.width]
+        edges: list[tuple[_Edge, tuple[int, ...]]] = []
+        for edge in (re.Match.end, re.Match.start):
+            places = {tuple(map(edge, re.finditer(r"\S+", text))) for text in whole}
+            if len(places) == 1 and "  " in whole[0]:
+                edges.append((edge, places.pop()))
+        return edges
 
     def _wrong_width(self, row: Row) -> InputError:
         return InputError(

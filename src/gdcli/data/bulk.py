@@ -1,8 +1,8 @@
 """The rows of a large table through a compiled reader, as long as every one is ordinary."""
 
-import io
 import re
 from collections.abc import Sequence
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +18,7 @@ from gdcli.data.reading import SPACES, Reading
 from gdcli.data.totals import TOTAL
 lazy from gdcli.data.arrow import arrow_file, to_dates, to_floats
 
+_QUOTE = ord('"')
 _NULLS = [*MISSING, *map(str.upper, MISSING), "NaN", "None"]
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d[:.\d]*(?P<zone>Z|[-+][\d:]+)?)?")
 # A totals row, a cell of several lines, a comment, or a quotation mark that is part of the text.
@@ -53,17 +54,32 @@ class PlainRows(NamedTuple):
             return False
         # Fewer rows than lines is right for blank lines, but not if a quoted cell took them.
         rows = len(columns[0].values)
-        return rows == self.span.lines or (
-            rows < self.span.lines and not any(b'"' in chunk for chunk in self.span.chunks())
-        )
+        if self.span.has_quotes:
+            return rows == self.span.lines and not self._has_text_after_quotes()
+        return rows <= self.span.lines
+
+    def _has_text_after_quotes(self) -> bool:
+        """Arrow would read "3"5 as 35."""
+        bounds, carried = np.zeros(256, bool), b"\n"
+        bounds[list(f"{self.separator}\r\n".encode())] = True
+        for chunk in self.span.chunks():
+            codes = np.frombuffer(carried + chunk, np.uint8)
+            quotes = np.flatnonzero(codes[1:-1] == _QUOTE) + 1
+            before, after = codes[quotes - 1], codes[quotes + 1]
+            if (~bounds[before] & ~bounds[after] & (after != _QUOTE)).any():
+                return True
+            carried = chunk[-2:]
+        return False
 
     def _by_numpy(self) -> dict[int, Column] | None:
         """Slower than Arrow, but it takes aligned columns."""
         width, numeric = self.layout.shape
         if self.mark != "point" or len(numeric) != width:
             return None
-        stream = io.BytesIO(b"".join(self.span.chunks()))
-        table = np.loadtxt(stream, comments=None, ndmin=2, encoding="ascii")
+        with self.span.content.open() as stream:
+            stream.seek(self.span.start)
+            lines = islice(stream, self.span.lines)
+            table = np.loadtxt(lines, comments=None, ndmin=2, encoding="ascii")
         return {i: Column(table[:, i].copy()) for i in numeric} if table.shape[1] == width else None
 
     def _by_arrow(self, indexes: Sequence[int]) -> dict[int, Column] | None:

@@ -6,6 +6,7 @@ from enum import Enum, auto
 from functools import lru_cache
 
 from gdcli.problem.errors import quoted
+lazy from gdcli.data.spellings import SPELLINGS
 
 MISSING = frozenset(("", "na", "n/a", "n.a.", "#n/a", "<na>", "nat", "null", "none", ".", "?")) | {
     "nan",
@@ -26,35 +27,12 @@ def _number_pattern(mark: str, group: str) -> re.Pattern[str]:
 
 
 NUMBER = {"point": _number_pattern(".", ","), "comma": _number_pattern(",", ".")}
-PLAIN_NUMBER = re.compile(r"\s*[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?\s*", re.ASCII)
-FOOTNOTED = re.compile(r"([-+]?[\d.,]*\d)[*#†]+")  # as agencies mark an estimate
-WITH_UNIT = re.compile(
-    r"[-+]?([$€£¥]) ?[-+\d.,]+|[-+]?[\d.,]+(?:[eE][-+]?\d+)? ?([$€£%°].?|(?<= )[^\W\d]\S{0,7})"
-)
-DURATION = re.compile(
-    r"([-+]?)(?:(\d{1,6}):(?=\d\d?:))?(\d{1,6}):([0-5]\d(?:[.,]\d+)?)( ?[AaPp][Mm])?"
-)
-MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_MONTH = f"(?:{'|'.join(MONTHS)})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?"
-_YEAR = r"(?:\d{4}|\d\d)"
-DATE = re.compile(
-    rf"""(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,?\ )?
-         (?P<day> \d{{4}}(?:[-/]\d\d|(?P<a>[-/.])\d\d?(?P=a)\d\d?) | \d\d/\d{{4}}
-           | \d\d?(?P<b>[-/.])\d\d?(?P=b){_YEAR}
-           | \d\d?[-./ ]*{_MONTH}[-.,/ ]*{_YEAR} | {_MONTH}[-./ ]+{_YEAR}
-           | \d{{4}}[-/ ]{_MONTH}(?:[-/ ]\d\d?)? | {_MONTH}\.?\ \d\d?,?\ \d{{4}} )
-         (?: (?:t|,?\ +)
-             (?P<time> \d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?
-                       \ ?(?:[ap]m)?\ ?(?:z|utc|gmt|[-+][\d:]{{2,5}})? ) )?
-     """,
-    re.VERBOSE | re.IGNORECASE | re.ASCII,
-)
+PLAIN_NUMBER = re.compile(r"\s*[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?\s*", re.ASCII)
 _FAILED = re.compile(
     r"[<>]=? ?(?:[-.\d].*|[a-z]{2,4})|ovld|overload|ove?rflo?w|#[A-Z/0]+[!?]"
     r"|[-+]?(?:inf|infinity|1\.#\w+)",
     re.IGNORECASE,
 )
-_VALUES = (*NUMBER.values(), DATE, DURATION, WITH_UNIT, FOOTNOTED, _FAILED)
 _DASHES = str.maketrans("−–—‐‒", "-----")
 _RAISED_OR_FRACTION = re.compile("[²³¹⁰-⁹½¼¾]")  # NFKC would turn 10² into 102
 
@@ -92,5 +70,6 @@ def _kind_by_spelling(cell: str) -> Kind:
     cell = tidy(cell)
     if is_missing(cell):
         return Kind.MISSING
-    is_value = cell.lower() in FLAGS or any(pattern.fullmatch(cell) for pattern in _VALUES)
+    patterns = (*NUMBER.values(), *SPELLINGS) if any(map(str.isdigit, cell)) else ()
+    is_value = cell.lower() in FLAGS or any(p.fullmatch(cell) for p in (_FAILED, *patterns))
     return Kind.VALUE if is_value else Kind.TEXT

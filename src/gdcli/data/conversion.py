@@ -5,12 +5,13 @@ from contextlib import suppress
 
 import numpy as np
 
-from gdcli.data.cells import DATE, DURATION, FLAGS, CellError, is_missing, tidy
+from gdcli.data.cells import FLAGS, CellError, is_missing, tidy
 from gdcli.data.column import Column
 from gdcli.data.dates import to_days
-from gdcli.data.durations import CLOCK_UNITS, to_seconds
 from gdcli.data.numbers import footnoted, shared_unit, to_numbers, without_unit
 from gdcli.data.reading import Reading
+lazy from gdcli.data.durations import CLOCK_UNITS, to_seconds
+lazy from gdcli.data.spellings import DATE, DURATION
 
 
 def to_column(cells: Sequence[str], reading: Reading, file_marks: set[str]) -> Column:

@@ -9,9 +9,10 @@ from typing import NamedTuple
 import numpy as np
 lazy from dateutil import parser
 
-from gdcli.data.cells import DATE, MONTHS, CellError
+from gdcli.data.cells import CellError
 from gdcli.data.column import Column, days_since_earliest
 from gdcli.problem.space import Array
+lazy from gdcli.data.spellings import DATE, MONTHS
 
 NO_CENTURY = "years without a century"  # the unit of such a column
 HALF_CENTURY = 50  # two-digit years that span less than this have only one order

@@ -3,7 +3,8 @@
 import re
 from itertools import pairwise
 
-from gdcli.data.cells import DURATION, CellError
+from gdcli.data.cells import CellError
+lazy from gdcli.data.spellings import DURATION
 
 CLOCK_UNITS = {
     "h:mm:ss": "in seconds",

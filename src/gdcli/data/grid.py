@@ -6,17 +6,18 @@ from itertools import islice
 
 from gdcli.data.account import Account, SetAside, set_aside
 from gdcli.data.body import Body
-from gdcli.data.cells import DATE, DURATION, FLAGS, WITH_UNIT, CellError, Kind, kind, tidy
+from gdcli.data.cells import FLAGS, CellError, Kind, kind, tidy
 from gdcli.data.column import Column
 from gdcli.data.conversion import to_column
-from gdcli.data.gaps import declared_codes
-from gdcli.data.header import are_units
 from gdcli.data.layout import Finder, Layout, names_by_position
+from gdcli.data.names import are_units
 from gdcli.data.numbers import marks_proved, shared_unit, with_point
 from gdcli.data.rows import Row
 from gdcli.data.shape import filled_width, is_rule
 from gdcli.data.table import Table
 from gdcli.problem.errors import InputError, listing
+lazy from gdcli.data.gaps import declared_codes
+lazy from gdcli.data.spellings import DATE, DURATION, WITH_UNIT
 
 
 class GridTable(Table):
@@ -59,7 +60,7 @@ class GridTable(Table):
         return self._account
 
     def text_rows(self) -> Iterator[Sequence[str]]:
-        respelled = self._layout.shape.numeric if self._mark == "comma" else []
+        respelled = set(self._layout.shape.numeric if self._mark == "comma" else ())
         for row in self._rows():
             yield [with_point(c) if i in respelled else c for i, c in enumerate(row.cells)]
 
@@ -129,13 +130,14 @@ class GridTable(Table):
                 is_units = are_units(row.cells) and not is_rule(row)
                 set_aside(spans, row.line, "units" if is_units else "under the header", 0)
         remarks = [row.text for row in self._above if not header or row is not header.row]
+        remarks += body.remarks
         unheaded = "--columns" if self.reading.columns else "position"
         return {
             "lines": [self._layout.rows[0].line, body.last.line],
             "names_from": header.origin if header else unheaded,
             "names_line": header.row.line if header else None,
             "set_aside": spans + body.set_aside,
-            "missing_codes": sorted({*declared_codes(remarks), *declared_codes(body.remarks)}),
+            "missing_codes": sorted({*declared_codes(remarks)}) if remarks else [],
             "encoding": self.encoding,
         }
 

@@ -9,7 +9,8 @@ from itertools import groupby, takewhile
 from typing import NamedTuple
 
 from gdcli.data.cells import Kind, kind
-from gdcli.data.header import Header, HeaderSearch, Wanted
+from gdcli.data.header import HeaderSearch
+from gdcli.data.names import Header, Wanted
 from gdcli.data.reading import Reading
 from gdcli.data.rows import Row, line_spacing
 from gdcli.data.shape import Role, Shape, filled_width, is_numbers, is_remark
@@ -18,6 +19,7 @@ from gdcli.problem.errors import InputError
 
 WINDOW = 2_000  # lines in which a table must begin
 _SAMPLE, _FEWEST_SAMPLED = 400, 10  # cells, and rows
+_LONGEST_LIST = 10  # rows of one shape; more are a table even with labels and no header
 _MOST_TABLES = 50  # of the runs in a window, the largest that are looked at
 
 
@@ -78,7 +80,8 @@ class Finder(NamedTuple):
         if tables and self.reading.skip is not None:
             return tables[0]
         best = max(tables, key=lambda each: each.size, default=largest)
-        if not best.is_named and len(best.rows) == 1 and largest.size > best.size:
+        is_outweighed = len(best.rows) == 1 or largest.height > _LONGEST_LIST
+        if not best.is_named and is_outweighed and largest.size > best.size:
             best = largest
         # Where a header is repeated, the table begins under the first.
         return next(each for each in layouts if each is best or _same_names(each, best))

@@ -13,8 +13,8 @@ from gdcli.data.content import Content
 from gdcli.problem.errors import InputError
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
-_TAIL = 1 << 14  # bytes, which hold a footer and the last rows above it
-_CHUNK = 1 << 18  # bytes, which stay in the processor's cache
+_TAIL = 1 << 13  # bytes, which hold a footer and the last rows above it
+_CHUNK = 1 << 16  # bytes; larger ones would each be fresh memory from the system
 _LONE_RETURN = re.compile(rb"\r(?!\n)")
 
 
@@ -25,6 +25,7 @@ class Span(NamedTuple):
     start: int
     end: int
     lines: int
+    has_quotes: bool
 
     def chunks(self) -> Iterator[bytes]:
         with self.content.open() as stream:
@@ -79,11 +80,15 @@ class Text:
             stream.seek(max(start, size - _TAIL))
             stream.readline()
             end, tail = stream.tell(), stream.read()
-        middle = Span(self._content, start, end, 0)
-        lines = sum(map(_count_lines, middle.chunks()))
+        middle = Span(self._content, start, end, 0, has_quotes=False)
+        lines, has_quotes = 0, b'"' in tail
+        for chunk in middle.chunks():
+            lines += _count_lines(chunk)
+            has_quotes |= b'"' in chunk
+        middle = middle._replace(lines=lines, has_quotes=has_quotes)
         sizes = [*map(len, tail.splitlines(keepends=True))]
         text, _ = decode(tail, self._given)
-        return Ends(middle._replace(lines=lines), first_line, _lines_of(text), sizes)
+        return Ends(middle, first_line, _lines_of(text), sizes)
 
     def _top_bytes(self, count: int) -> bytes:
         with self._content.open() as stream:

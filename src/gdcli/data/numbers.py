@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterable
 from itertools import islice
 
-from gdcli.data.cells import FOOTNOTED, NUMBER, WITH_UNIT, CellError, is_missing, tidy
+from gdcli.data.cells import NUMBER, CellError, is_missing, tidy
+lazy from gdcli.data.spellings import FOOTNOTED, WITH_UNIT
 
 _TO_PYTHON = {
     "point": str.maketrans("dD", "ee", ", '’"),

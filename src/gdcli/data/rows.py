@@ -1,10 +1,10 @@
 """Lines of text to rows of cells."""
 
-import csv
 import re
 from collections.abc import Iterator, Sequence
 from itertools import islice, pairwise
 from typing import NamedTuple
+lazy import csv
 
 from gdcli.data.cells import Kind, kind
 from gdcli.data.reading import SPACES
@@ -36,7 +36,7 @@ def split(lines: Sequence[str], separator: str, start: int = 0, offset: int = 0)
         if '"' in text:
             cells, count = _quoted_row(lines, index, separator, width)
             taken = index + count
-        elif is_simple and "#" not in text:
+        elif is_simple and ("#" not in text or text.count(separator) + 1 == width):
             cells = text.split(separator)
         else:
             cells = _plain_cells(text, separator)

@@ -11,9 +11,9 @@ from gdcli.data.account import Account
 from gdcli.data.cells import CellError
 from gdcli.data.column import Column
 from gdcli.data.dates import compact_dates
-from gdcli.data.gaps import given_codes
 from gdcli.data.reading import Reading
 from gdcli.problem.errors import InputError, quoted
+lazy from gdcli.data.gaps import given_codes
 
 
 class Table(ABC):
@@ -82,7 +82,8 @@ class Table(ABC):
         if column.origin:
             return column
         declared = self.source["missing_codes"] if self.source else []
-        for code in (*given_codes(self.reading.missing), *declared):
+        given = given_codes(self.reading.missing) if self.reading.missing else []
+        for code in (*given, *declared):
             if (gaps := column.values == code).any():
                 column = column._replace(values=np.where(gaps, np.nan, column.values))
                 if code in declared:

@@ -1,6 +1,7 @@
 """A table in a text file: the separator under which the best one is found."""
 
 import re
+from collections import deque
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain, islice
@@ -9,15 +10,15 @@ from typing import NamedTuple
 from gdcli.data.cells import Kind, kind
 from gdcli.data.column import Column
 from gdcli.data.content import Content
-from gdcli.data.gaps import is_code
 from gdcli.data.grid import GridTable
-from gdcli.data.header import Wanted
 from gdcli.data.layout import WINDOW, Finder, Layout
 from gdcli.data.lines import Text
+from gdcli.data.names import Wanted
 from gdcli.data.reading import SPACES, Reading
 from gdcli.data.rows import SPACINGS, STAMPED_SPACES, WIDE_SPACES, Row, split
 from gdcli.problem.errors import InputError, quoted
 lazy from gdcli.data.bulk import PlainRows
+lazy from gdcli.data.gaps import is_code
 
 BULK = 1 << 20  # bytes past which loading a compiled reader pays
 _SEPARATORS = ("\t", ";", "|", ",", SPACES, WIDE_SPACES)  # the first wins a tie
@@ -71,16 +72,14 @@ class TextTable(GridTable):
         return _with_gaps(split(self._text.lines, self._separator, line - 1), self.reading)
 
     def _rows(self) -> Iterator[Row]:
-        for row in super()._rows():
-            yield row
-        self._refuse_cut(self._text.lines[-1], len(self._text.lines), row)
+        yield from super()._rows()
+        self._refuse_cut(self._text.lines[-1], len(self._text.lines), self.source["lines"][1])
 
-    def _refuse_cut(self, last_line: str, line: int, last_row: Row) -> None:
+    def _refuse_cut(self, last_line: str, line: int, last_used: int) -> None:
         """A short row with no line end is what an interrupted copy leaves."""
-        if line == last_row.line:
-            (row,) = split([last_line], self._separator)
-            if len(row.cells) < min(self._layout.shape.width, len(self.names)):
-                raise InputError(f"The file ends in the middle of line {line}: {quoted(row.text)}.")
+        row = next(split([last_line], self._separator), None) if line == last_used else None
+        if row and len(row.cells) < min(self._layout.shape.width, len(self.names)):
+            raise InputError(f"The file ends in the middle of line {line}: {quoted(row.text)}.")
 
     def _converted(self, indexes: Sequence[int]) -> list[Column]:
         columns = self._plain_rows.read(indexes) if self._plain_rows else None
@@ -106,8 +105,9 @@ class TextTable(GridTable):
         body = self._body()
         try:
             rows = _with_gaps(chain(self._layout.rows[:1], tail), self.reading)
-            last = list(body.rows(rows))[-1]
-            self._refuse_cut(ends.tail[-1], ends.lines_before_tail + len(ends.tail), last)
+            deque(body.rows(rows), maxlen=0)
+            last = body.last
+            self._refuse_cut(ends.tail[-1], ends.lines_before_tail + len(ends.tail), last.line)
         except InputError:
             return None
         if last.line == first or any(span["lines"][0] < last.line for span in body.set_aside):
