@@ -241,6 +241,18 @@ EXPORTS = {
         "t",
         "v",
     ),
+    "a labelled comment": ("# lines: 3\n# fields: site t v\n" + rows("MLO {x} {y}"), "t", "v"),
+    "years with no heading": ("     t     v\n" + rows("19{i}0 {x} {y:5}"), "t", "v"),
+    "years as names": (
+        '"Source","Survey",\n\n"Land","1960","1961",\n' + rows('"L{i}","{x}","{y}",'),
+        "1960",
+        "1961",
+    ),
+    "settings for each channel": (
+        "Units,V,V\nOffset,0,0\nScale,1,2\nLabel,,\nnote,CH1,CH2\n" + rows("ok,{x},{y}"),
+        "CH1",
+        "CH2",
+    ),
     "well log": ("~Well\nSTRT.M 1.0 : start\n~A DEPT GR\n" + SPACED, "DEPT", "GR"),
     "short rule": ("|t|v|\n|-|-|\n" + rows("|{x}|{y}|"), "t", "v"),
     "names lined up with tabs": ("t\t\tv\n" + TABS, "t", "v"),

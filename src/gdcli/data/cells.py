@@ -8,7 +8,9 @@ from functools import lru_cache
 from gdcli.problem.errors import quoted
 lazy from gdcli.data.spellings import SPELLINGS
 
-MISSING = frozenset(("", "na", "n/a", "n.a.", "#n/a", "<na>", "nat", "null", "none", ".", "?")) | {
+MISSING = frozenset(
+    ("", "na", "n/a", "n.a.", "#n/a", "<na>", "nat", "null", "none", ".", "..", "...", ":", "?")
+) | {
     "nan",
     "+nan",
     "-nan",

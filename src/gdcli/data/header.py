@@ -27,7 +27,8 @@ class HeaderSearch(NamedTuple):
         above = list(takewhile(lambda row: not self.shape.is_whole(row), nearest_first))
         above = [row for row in above if not is_rule(row) and row.text.strip("#%/! \t")]
         header = self._by_name(above) or self._by_place(above)
-        if header and (header.is_sure or header.origin != "header"):
+        is_complete = header and header.is_sure and len(header.names) > self.shape.numeric[-1]
+        if header and (is_complete or header.origin != "header"):
             return header
         return numbered_header(self.rows[0], self.shape, self.rows) or header
 
@@ -77,10 +78,10 @@ class HeaderSearch(NamedTuple):
         markers = [row for row in passed if not COMMENT.match(row.text)]
         if not best or len(markers) > _MOST_BETWEEN or (passed and not best.is_sure):
             return None
-        if markers:
-            return best._replace(is_sure=False)
         rest = lines[lines.index(best.row) + 1 :]
         ends_list = bool(rest) and _are_pairs(rest[0], best.row)
+        if markers:
+            return None if ends_list else best._replace(is_sure=False)
         is_apart = best.row is above[0] and self._is_apart(best.row)
         return best._replace(may_be_title=ends_list or is_apart)
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from gdcli.data.cells import Kind, kind
 from gdcli.data.header import HeaderSearch
-from gdcli.data.names import Header, Wanted
+from gdcli.data.names import Header, Wanted, are_units
 from gdcli.data.reading import Reading
 from gdcli.data.rows import Row, line_spacing
 from gdcli.data.shape import Role, Shape, filled_width, is_numbers, is_remark
@@ -42,8 +42,10 @@ class Layout(NamedTuple):
         """Not a list of settings, nor prose with numbers in it."""
         is_bare = all(kind(cell) is not Kind.TEXT for cell in self.rows[0].cells)
         names = self.header.names if self.header and self.is_headed else []
-        is_covered = self.is_named or len(names) > self.shape.numeric[-1]
-        return len(self.shape.numeric) > 1 and (is_covered or is_bare)
+        is_covered = len(names) > self.shape.numeric[-1] and not are_units(names)
+        is_list = any(cell.rstrip().endswith((":", "=")) for cell in self.rows[0].cells[:2])
+        is_meant = self.is_named or is_bare or (is_covered and not is_list)
+        return len(self.shape.numeric) > 1 and is_meant
 
     @property
     def height(self) -> int:

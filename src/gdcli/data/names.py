@@ -60,7 +60,7 @@ class Naming(NamedTuple):
             return
         is_comment = bool(COMMENT.match(row.text))
         bare = COMMENT.sub("", row.text, count=1) if is_comment else row.text
-        label = _LABEL.match(row.text) or _LABEL.match(bare)
+        label = _LABEL.match(bare) or _LABEL.match(row.text)
         is_labelled = row.cells[0].rstrip().endswith(":") or (
             self.is_spaced and _TAG.match(row.text)
         )
@@ -101,10 +101,13 @@ class Naming(NamedTuple):
         width, numeric = self.shape
         if len(row.cells) != width - 1 or any(len(data.cells) != width for data in self.rows):
             return row.cells
-        is_marked = self.rows[0].text.startswith('"') or row.text.startswith(" ")
-        are_numbers = all(data.cells[0].strip().isdecimal() for data in self.rows)
-        starts_flush = not self.rows[0].text.startswith(" ")
-        has_names = 0 not in numeric or (are_numbers and is_marked and starts_flush)
+        first = self.rows[0]
+        indent = len(row.text) - len(row.text.lstrip(" "))
+        is_uncovered = indent >= first.text.find(first.cells[0]) + len(first.cells[0]) > 0
+        is_quoted = (
+            first.text.startswith('"') and first.cells[0].isdecimal() and first.text[-1] != '"'
+        )
+        has_names = 0 not in numeric or is_uncovered or is_quoted
         return ["", *row.cells] if has_names and width - 1 in numeric else row.cells
 
 

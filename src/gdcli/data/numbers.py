@@ -34,7 +34,7 @@ def marks_proved(cells: Iterable[str]) -> set[str]:
 def shared_unit(cells: Iterable[str]) -> str | None:
     """The currency sign or unit that the first cells all carry beside their number, if any."""
     present = islice((cell for cell in map(tidy, cells) if not is_missing(cell)), _UNIT_SAMPLE)
-    units = {match and (match[1] or match[2]) for match in map(WITH_UNIT.fullmatch, present)}
+    units = set(map(_unit, present))
     return units.pop() if len(units) == 1 else None
 
 
@@ -51,6 +51,12 @@ def footnoted(cells: dict[int, str]) -> dict[int, str]:
 def with_point(cell: str) -> str:
     """A number with a decimal comma, respelled. Any other cell stays as it is."""
     return cell.translate(_TO_PYTHON["comma"]) if NUMBER["comma"].fullmatch(cell.strip()) else cell
+
+
+def _unit(cell: str) -> str | None:
+    """600s has one too, although it looks like a label until its column is asked for."""
+    match = WITH_UNIT.fullmatch(cell) or re.fullmatch(r"[-+]?[\d.,]+([^\W\d]{1,3})", cell)
+    return match[match.lastindex or 0] if match else None
 
 
 def _number(row: int, cell: str, mark: str) -> float:
