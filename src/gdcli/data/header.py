@@ -27,7 +27,7 @@ class HeaderSearch(NamedTuple):
         above = list(takewhile(lambda row: not self.shape.is_whole(row), nearest_first))
         above = [row for row in above if not is_rule(row) and row.text.strip("#%/! \t")]
         header = self._by_name(above) or self._by_place(above)
-        is_complete = header and header.is_sure and len(header.names) > self.shape.numeric[-1]
+        is_complete = header and header.is_sure and header.reaches(self.shape)
         if header and (is_complete or header.origin != "header"):
             return header
         return numbered_header(self.rows[0], self.shape, self.rows) or header

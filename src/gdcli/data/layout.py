@@ -41,8 +41,10 @@ class Layout(NamedTuple):
     def is_table(self) -> bool:
         """Not a list of settings, nor prose with numbers in it."""
         is_bare = all(kind(cell) is not Kind.TEXT for cell in self.rows[0].cells)
-        names = self.header.names if self.header and self.is_headed else []
-        is_covered = len(names) > self.shape.numeric[-1] and not are_units(names)
+        header = self.header if self.is_headed else None
+        is_covered = (
+            header is not None and header.reaches(self.shape) and not are_units(header.names)
+        )
         is_list = any(cell.rstrip().endswith((":", "=")) for cell in self.rows[0].cells[:2])
         is_meant = self.is_named or is_bare or (is_covered and not is_list)
         return len(self.shape.numeric) > 1 and is_meant

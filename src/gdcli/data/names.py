@@ -31,6 +31,10 @@ class Header(NamedTuple):
     may_be_title: bool = False  # by its place, although it fits
     question: str | None = None  # why the line could as well be data
 
+    def reaches(self, shape: Shape) -> bool:
+        """Whether its names go as far as the numbers do."""
+        return any(self.names[shape.numeric[-1] :])
+
 
 class Wanted:
     """The names that the caller looks for, which tell a header from a title."""

@@ -55,7 +55,7 @@ class _Attempt(NamedTuple):
     @property
     def _has_all_names(self) -> bool:
         header = self.layout.header
-        return header is not None and len(header.names) > self.layout.shape.numeric[-1]
+        return header is not None and header.reaches(self.layout.shape)
 
 
 class TextTable(GridTable):
