@@ -275,6 +275,7 @@ def test_export(name, ending):
 
 NEED_A_MODEL = {
     "plate reader",
+    "scope, settings beside",
     "a title that has as many cells",
     "settings under the header",
     "a table of peaks below",
@@ -364,6 +365,11 @@ def test_the_names_in_the_model_choose_among_tables(order):
 def test_a_date_and_its_time_are_one_cell_under_one_name():
     result = fit("x y\n" + rows("2024-03-04 0{x}:00:00 {y}"))
     assert result.solution == pytest.approx({"a": 48, "b": 2.5})
+
+
+def test_with_no_model_settings_beside_the_table_are_no_inputs():
+    result = fit(EXPORTS["scope, settings beside"][0], None)
+    assert result.solution == pytest.approx({"intercept": 0.5, "w_x4": 2})
 
 
 def test_gaps_in_aligned_columns():

@@ -202,7 +202,7 @@ class Body:
         watched, summaries = sorted({0, *labels}), Counter[str]()
         for row in rows:
             for index in watched:
-                if is_summary(cell := row.cells[index]):
+                if not (cell := row.cells[index])[-1:].isdigit() and is_summary(cell):
                     summaries[cell] += 1
                     if is_total(cell) or index not in labels:
                         raise self._totals(row, index)

@@ -93,7 +93,9 @@ class PlainRows(NamedTuple):
             table = csv.read_csv(
                 file.get_stream(self.span.start, self.span.end - self.span.start),
                 csv.ReadOptions(column_names=[*map(str, range(width))]),
-                csv.ParseOptions(delimiter=self.separator),
+                csv.ParseOptions(
+                    delimiter=self.separator, quote_char='"' if self.span.has_quotes else False
+                ),
                 csv.ConvertOptions(
                     column_types=types,
                     include_columns=list(types),

@@ -35,6 +35,7 @@ _FAILED = re.compile(
     r"|[-+]?(?:inf|infinity|1\.#\w+)",
     re.IGNORECASE,
 )
+_LONGEST_VALUE = 200  # characters, with any comment after it
 _DASHES = str.maketrans("−–—‐‒", "-----")
 _RAISED_OR_FRACTION = re.compile("[²³¹⁰-⁹½¼¾]")  # NFKC would turn 10² into 102
 
@@ -64,7 +65,9 @@ def is_missing(cell: str) -> bool:
 
 def kind(cell: str) -> Kind:
     """A failed reading such as <0.1 counts as a value: its row is data, and will be refused."""
-    return Kind.VALUE if PLAIN_NUMBER.fullmatch(cell) else _kind_by_spelling(cell)
+    if PLAIN_NUMBER.fullmatch(cell):
+        return Kind.VALUE
+    return Kind.TEXT if len(cell.strip()) > _LONGEST_VALUE else _kind_by_spelling(cell)
 
 
 @lru_cache(maxsize=4096)

@@ -31,7 +31,7 @@ class GridTable(Table):
         """`finder` found `layout` in the rows at the `top`. `rows_from` takes a line's number."""
         finder.refuse_rivals(layout, top)
         self._given = _given_names(finder, layout)
-        super().__init__(self._names(layout), finder.reading)
+        super().__init__(self._names(finder, layout), finder.reading)
         self._finder, self._layout, self._rows_from = finder, layout, rows_from
         self._above = [row for row in top if row.line < layout.rows[0].line]
         self._heading = [row for row in self._above if row.line >= layout.start]
@@ -80,9 +80,9 @@ class GridTable(Table):
     def _mark(self) -> str:
         return self.reading.decimal or ("comma" if self._marks == {"comma"} else "point")
 
-    def _names(self, layout: Layout) -> list[str]:
+    def _names(self, finder: Finder, layout: Layout) -> list[str]:
         if not self._given:
-            return names_by_position(layout.shape)
+            return names_by_position(layout.shape, finder.wanted)
         return [name or f"column{index + 1}" for index, name in enumerate(self._given)]
 
     def _columns(self, indexes: Sequence[int]) -> list[Column]:

@@ -121,7 +121,7 @@ class Finder(NamedTuple):
 
     def are_rivals(self, layout: Layout, other: Layout) -> bool:
         """Whether either could be the table that is meant."""
-        plain = [] if layout.header else names_by_position(layout.shape)
+        plain = [] if layout.header else names_by_position(layout.shape, self.wanted)
         by_position = other.is_headed and other.size < layout.size and self.wanted.are_in(plain)
         if not other.is_table or ((layout.is_named or by_position) and not other.is_named):
             return False
@@ -155,7 +155,7 @@ class Finder(NamedTuple):
 
     def _yields_to_position(self, header: Header, shape: Shape) -> bool:
         """A line that only happens to fit does not take x and y from a model that uses them."""
-        plain = names_by_position(shape)
+        plain = names_by_position(shape, self.wanted)
         clashes = any(
             name in plain and plain.index(name) != index
             for index, name in enumerate(map(folded, header.names))
@@ -169,13 +169,13 @@ class Finder(NamedTuple):
         )
 
 
-def names_by_position(shape: Shape) -> list[str]:
-    """x and y, or x1, x2, ... and y."""
+def names_by_position(shape: Shape, wanted: Wanted) -> list[str]:
+    """x and y, or x1, x2, ... and y. An only input among labels is x too, if that is asked for."""
     width, numeric = shape
     names = [f"x{index + 1}" for index in range(width)]
     if len(numeric) > 1:
         names[numeric[-1]] = "y"
-    if len(numeric) <= len("xy"):
+    if width <= len("xy") or (len(numeric) <= len("xy") and wanted.count(["x"])):
         names[numeric[0]] = "x"
     return names
 
