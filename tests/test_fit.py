@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import gdcli
-from gdcli.inference.student import t_95
+from gdcli.inference.student import t_reach
 from gdcli.objectives import blocks
 
 LINE = {"x": [0, 1, 2, 3], "y": [1.1, 2.9, 4.9, 7.1], "s": [0.5] * 4}
@@ -45,7 +45,7 @@ def test_line_by_hand():
     [(1, 12.7062), (5, 2.57058), (30, 2.04227), (1000, 1.96234), (np.inf, 1.95996)],
 )
 def test_students_t(freedom, t):
-    assert t_95(freedom) == pytest.approx(t, rel=1e-5)
+    assert t_reach(0.95, freedom) == pytest.approx(t, rel=1e-5)
 
 
 def test_sigma_gives_absolute_errors():

@@ -23,6 +23,8 @@ def fit(
     fix: Mapping[str, float] | None = None,
     sigma: str | None = None,
     loss: str | None = None,
+    interval: str | None = None,
+    level: float | None = None,
     inputs: float | Sequence[float] | None = None,
     targets: float | Sequence[float | str] | None = None,
     decimals: int | str | None = None,
@@ -36,7 +38,7 @@ def fit(
     reading = Reading.taken_from(given)
     options = checked_options(**given)
     for_data: dict[str, Any] = {"model": model, "y": several(y), "fix": fix, "sigma": sigma}
-    for_data |= {"let": several(let), "loss": loss}
+    for_data |= {"let": several(let), "loss": loss, "interval": interval, "level": level}
     if data is None:
         if words := reading.words():
             raise InputError(f"{words[0]} needs a data file.")

@@ -9,11 +9,12 @@ import numpy as np
 
 from gdcli.api.checks import check_fixed, choose, several
 from gdcli.api.options import box_of, noting_moved_start, with_names_respelled
+from gdcli.api.statistics import wanted_intervals
 from gdcli.data.overlap import refuse_overlap
 from gdcli.data.reading import Reading
 from gdcli.data.source import open_table
 from gdcli.data.table import Table
-from gdcli.inference.summary import summarize
+from gdcli.inference.intervals import with_intervals
 from gdcli.losses.table import LOSSES
 from gdcli.models.formula import FormulaModel
 from gdcli.models.loading import load
@@ -40,6 +41,8 @@ class Request(NamedTuple):
     fix: Mapping[str, float] | None
     sigma: str | None
     loss: str | None
+    interval: str | None
+    level: float | None
 
 
 def fit_data(
@@ -98,6 +101,7 @@ def _fit(
     objective = FitObjective(typed, data.rows, LOSSES[request.loss or "squared"])
     parameters = Parameters(typed.names, as_array=True)
     problem = Problem(parameters, objective, box_of(parameters, options))
-    solution = noting_moved_start(solve_fit(Job(problem, options, observer)), options)
-    fit = fit_of(solution, summarize(solution, is_absolute=bool(sigma)), model, data, words)
+    job, wanted = Job(problem, options, observer), wanted_intervals(request.interval, request.level)
+    solution, summary = with_intervals(job, solve_fit(job), bool(sigma), wanted)
+    fit = fit_of(noting_moved_start(solution, options), summary, model, data, words)
     return replace(fit, shows_steps=not options.is_auto or options.rows is not None)

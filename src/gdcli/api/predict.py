@@ -10,7 +10,7 @@ from gdcli.data.matching import as_fitted
 from gdcli.data.reading import Reading, ReadingOptions
 from gdcli.data.source import open_table
 from gdcli.data.table import Table
-from gdcli.inference.band import band
+from gdcli.inference.band import edges
 from gdcli.models.text import find_column
 from gdcli.problem.errors import InputError, quoted
 from gdcli.results.record import Record, attached
@@ -26,7 +26,7 @@ class Prediction(Record):
 
 
 def predict(fit: Any, data: Any, **options: Unpack[ReadingOptions]) -> Prediction:
-    """Predict each row of `data`, with a 95% confidence band, from a `Fit` or its JSON file."""
+    """Predict each row of `data`, with a confidence band, from a `Fit` or its JSON file."""
     if isinstance(fit, str) and isinstance(data, str) and fit == data == "-":
         raise InputError("Only one of the fit and the data can come from stdin.")
     outputs = read_saved(fit)
@@ -35,10 +35,10 @@ def predict(fit: Any, data: Any, **options: Unpack[ReadingOptions]) -> Predictio
     columns: dict[str, np.ndarray] = {}
     for output in outputs:
         inputs = _inputs(output, table)
-        parts = band(output.model, output.values, inputs, output.root, output.undetermined)
-        middle, half = parts[0], output.reach * parts[1]
+        spread = output.root, output.undetermined, output.reach, output.link
+        middle, lower, upper = edges(output.model, output.values, inputs, *spread)
         prefix = f"{output.target}." if len(outputs) > 1 else ""
-        named = {"prediction": middle, "lower": middle - half, "upper": middle + half}
+        named = {"prediction": middle, "lower": lower, "upper": upper}
         columns |= {prefix + name: values for name, values in named.items()}
     rows, missing = len(middle), int(np.isnan(middle).sum())
     message = (

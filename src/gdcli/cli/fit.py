@@ -34,6 +34,12 @@ lazy from gdcli.output.pictures import prepare
 @options.fix(help="Hold a parameter at a value.")
 @option("--sigma", metavar="COLUMN", help="Each row's absolute error.")
 @option("--loss", metavar="NAME", help="squared, or huber to resist outliers.  [default: squared]")
+@option(
+    "--interval",
+    metavar="KIND",
+    help="profile, or symmetric: so many standard errors to each side.  [default: profile]",
+)
+@option("--level", type=NUMBER, help="Of the intervals and bands.  [default: 0.95]")
 @reading
 @option("--keep-totals", is_flag=True, help="Fit a row even if it looks like a total.")
 @option(

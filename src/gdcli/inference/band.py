@@ -3,9 +3,32 @@
 import numpy as np
 
 from gdcli.inference.uncertainty import TAKES_PART
+from gdcli.losses.links import Link
 from gdcli.models.model import Inputs, Model
 from gdcli.objectives.blocks import BLOCK
 from gdcli.problem.space import Array
+
+
+def edges(
+    model: Model,
+    x: Array,
+    inputs: Inputs,
+    root: Array,
+    undetermined: Array,
+    reach: float,
+    link: Link | None,
+) -> Array:
+    """Three rows: the predictions, and the two edges of their confidence band. That is symmetric
+    on the link's scale, so it keeps within the range of a count or a probability."""
+    if link is None:
+        middle, errors = band(model, x, inputs, root, undetermined)
+        return np.array([middle, middle - reach * errors, middle + reach * errors])
+    linked, errors = band(model.rewritten(link.of_formula), x, inputs, root, undetermined)
+    with np.errstate(all="ignore"):
+        middle = model.predict(x, inputs)
+        sides = link.inverse(linked + reach * np.array([-errors, errors]))
+    middle = np.where((middle >= 0) & (middle <= link.ceiling) & (middle < np.inf), middle, np.nan)
+    return np.array([middle, *np.where(np.isnan(linked), middle, sides)])
 
 
 def band(model: Model, x: Array, inputs: Inputs, root: Array, undetermined: Array) -> Array:

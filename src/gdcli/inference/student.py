@@ -1,22 +1,32 @@
-"""Student's t distribution, as far as a 95% interval needs it."""
+"""Student's t distribution, as far as an interval needs it."""
 
 import math
+from collections.abc import Callable
+from functools import cache
 
-_NORMAL_95 = 1.959963984540054
+_MANY = 300  # degrees of freedom, past which the expansion about the normal has seven digits
+_BISECTIONS = 55
+_FARTHEST_NORMAL = 10.0
 
 
-def t_95(freedom: float) -> float:
-    """How many standard errors span a 95% interval on each side (Student's t)."""
+@cache
+def t_reach(level: float, freedom: float) -> float:
+    """How many standard errors an interval of this level spans on each side."""
     if freedom < 1:
         return math.nan
-    if freedom > 300:
-        z = _NORMAL_95
+    if freedom > _MANY:
+        z = _root(lambda z: math.erf(z / math.sqrt(2)) - level, _FARTHEST_NORMAL)
         return z + (z**3 + z) / (4 * freedom) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * freedom**2)
-    low, high = 0.0, math.pi / 2
-    for _ in range(50):
-        angle = (low + high) / 2
-        low, high = (angle, high) if _t_coverage(angle, int(freedom)) < 0.95 else (low, angle)
-    return math.sqrt(freedom) * math.tan(low)
+    angle = _root(lambda angle: _t_coverage(angle, int(freedom)) - level, math.pi / 2)
+    return math.sqrt(freedom) * math.tan(angle)
+
+
+def _root(rising: Callable[[float], float], high: float) -> float:
+    low = 0.0
+    for _ in range(_BISECTIONS):
+        middle = (low + high) / 2
+        low, high = (middle, high) if rising(middle) < 0 else (low, middle)
+    return low
 
 
 def _t_coverage(angle: float, freedom: int) -> float:

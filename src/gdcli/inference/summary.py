@@ -1,30 +1,37 @@
 """The statistics of a fit, and what must be said beside them."""
 
 import math
+from collections.abc import Sequence
+from dataclasses import replace
 from enum import StrEnum, auto
 from itertools import combinations, compress
 from typing import NamedTuple
 
 import numpy as np
 
-from gdcli.inference.student import t_95
-from gdcli.inference.uncertainty import Uncertainty, estimate
+from gdcli.inference.student import t_reach
+from gdcli.inference.uncertainty import TAKES_PART, Uncertainty, estimate
 from gdcli.losses.loss import RobustLoss
 from gdcli.losses.squared import SQUARED
+from gdcli.losses.typed import TYPED
 from gdcli.objectives.fit import FitObjective
 from gdcli.problem.rows import Rows, sum_of_squares
-from gdcli.problem.space import Array, vector
+from gdcli.problem.space import Array, Flags, vector
 from gdcli.solve.solution import Solution
 from gdcli.verdict.finding import Caveat, Finding, finding
 from gdcli.verdict.status import Status
+lazy from gdcli.inference.tether import Quantity
 
+DEFAULT_LEVEL = 0.95
 _STRONG = 0.9  # a correlation that is worth listing
+_OVERDISPERSED, _BY_CHANCE = 1.2, 1.645  # a ratio of variances that matters; 5% of a normal's tail
 
 
 class Errors(StrEnum):
     SCALED = auto()  # by the scatter of the residuals
     ABSOLUTE = auto()  # from --sigma
     ROBUST = auto()
+    LIKELIHOOD = auto()  # from its own curvature
 
 
 class Summary(NamedTuple):
@@ -39,35 +46,132 @@ class Summary(NamedTuple):
     rows: int
     freedom: int
     caveats: tuple[Finding, ...]
+    level: float
+    # These three have a row for each parameter, and then for each derived value.
+    intervals: Array  # NaN where there is none, and infinite on an open side
+    has_interval: Flags  # or can have one, from its profile
+    directions: Array  # in which the quantity rises by one standard error, given as for `root`
+    held: Flags  # by a bound or a constraint
+    variance: float  # twice the rise of the total loss that is one standard error
+    loglik: float | None
+    estimated: int  # parameters that AIC counts, the scatter included
+    is_profiled: bool = False
+    deviance: float | None = None
+    dispersion: float | None = None  # of counts: their variance over what their loss assumes
 
 
-def summarize(solution: Solution, is_absolute: bool) -> Summary:
+def summarize(
+    solution: Solution,
+    rows: Rows,
+    is_absolute: bool,
+    level: float = DEFAULT_LEVEL,
+    derived: Sequence[Quantity] = (),
+) -> Summary:
+    """With symmetric intervals. `rows` are as they were read, since a robust fit moves some."""
     objective, x, names = solution.problem.objective, vector(solution.x), solution.problem.names
     assert isinstance(objective, FitObjective)
+    kind, loss = _kind(objective, is_absolute), objective.loss
+    is_absolute = is_absolute or not loss.has_dispersion
     uncertainty = estimate(solution.oracle().on(objective), x, is_absolute)
-    kind = Errors.ABSOLUTE if is_absolute else Errors.SCALED
-    kind = Errors.ROBUST if isinstance(objective.loss, RobustLoss) else kind
     # Error bars describe a minimum, and would mislead anywhere else.
     is_within_errors = uncertainty.distance < 1 + math.sqrt(len(x))
     is_near = solution.converged or (solution.status.is_success and is_within_errors)
-    nothing = np.full((len(x), 1), np.nan)
+    root = uncertainty.root if is_near else np.full((len(x), 1), np.nan)
+    is_scaled = kind in (Errors.SCALED, Errors.ROBUST)
+    reach = t_reach(level, uncertainty.freedom if is_scaled else math.inf)
+    values, slopes = _quantities(x, derived)
+    spreads = slopes @ root if derived else root
+    errors = np.where(
+        _is_determined(slopes, uncertainty), np.hypot.reduce(spreads, 1, initial=0), np.nan
+    )
+    errors[: len(x)] = uncertainty.errors if is_near else np.nan
+    is_held = np.append(uncertainty.held, np.full(len(derived), False))
+    total = objective.evaluate(x)[0] * len(rows)
+    dispersion = _count_dispersion(objective, x, uncertainty.freedom)
+    caveats = (
+        _missing_errors(uncertainty, names, is_absolute)
+        + _overdispersed(objective, dispersion, uncertainty.freedom)
+        if is_near
+        else _off_the_minimum(solution, uncertainty)
+    )
     return Summary(
         kind,
-        errors=uncertainty.errors if is_near else nothing[:, 0],
-        reach=t_95(math.inf if kind is Errors.ABSOLUTE else uncertainty.freedom),
-        root=uncertainty.root if is_near else nothing,
+        errors=errors[: len(x)],
+        reach=reach,
+        root=root,
         undetermined=uncertainty.undetermined,
         strong_correlations=_strong(uncertainty.correlations(), names) if is_near else [],
-        rss=2 * objective.with_loss(SQUARED).evaluate(x)[0] * len(objective.rows),
-        total_squares=_total_squares(objective.rows),
-        rows=len(objective.rows),
+        rss=_residual_squares(objective, rows, x),
+        total_squares=math.nan if rows.input_errors or loss is TYPED else _total_squares(rows),
+        rows=len(rows),
         freedom=uncertainty.freedom,
-        caveats=(
-            _missing_errors(uncertainty, names, is_absolute)
-            if is_near
-            else _off_the_minimum(solution, uncertainty)
-        ),
+        caveats=caveats,
+        level=level,
+        intervals=values[:, None] + reach * errors[:, None] * [-1, 1],
+        has_interval=(np.isfinite(errors) | is_held) & is_near & (uncertainty.variance > 0),
+        directions=spreads / errors[:, None],
+        held=uncertainty.held,
+        variance=uncertainty.variance,
+        loglik=loss.log_likelihood(total, rows, is_scaled),
+        estimated=len(rows) - uncertainty.freedom + is_scaled,
+        deviance=2 * total if loss.link else None,
+        dispersion=dispersion,
     )
+
+
+def _kind(objective: FitObjective, is_absolute: bool) -> Errors:
+    if isinstance(objective.loss, RobustLoss):
+        return Errors.ROBUST
+    if not objective.loss.has_dispersion:
+        return Errors.LIKELIHOOD
+    return Errors.ABSOLUTE if is_absolute else Errors.SCALED
+
+
+def _quantities(x: Array, derived: Sequence[Quantity]) -> tuple[Array, Array]:
+    """The parameters and then the derived values, each with its gradient."""
+    outputs = [np.concatenate([*map(np.ravel, quantity(x[:, None]))]) for quantity in derived]
+    table = np.vstack([np.column_stack([x, np.eye(len(x))]), *outputs])
+    return table[:, 0], table[:, 1:]
+
+
+def _is_determined(slopes: Array, uncertainty: Uncertainty) -> Flags:
+    free = uncertainty.undetermined
+    is_open = abs(slopes @ free) > TAKES_PART * (abs(slopes) @ abs(free))
+    return np.logical_not(is_open.any(axis=1))
+
+
+def _residual_squares(objective: FitObjective, rows: Rows, x: Array) -> float:
+    if objective.loss is TYPED:
+        return math.nan
+    plain = (
+        objective if objective.loss.is_quadratic else replace(objective, rows=rows, loss=SQUARED)
+    )
+    return 2 * len(rows) * (plain.evaluate(x)[0] if plain is objective else plain.value(x))
+
+
+def _count_dispersion(objective: FitObjective, x: Array, freedom: int) -> float | None:
+    """A yes or a no has no scatter but what its mean implies."""
+    link, rows = objective.loss.link, objective.rows
+    if (
+        not link
+        or freedom < 1
+        or (link.ceiling == 1 and np.isin(rows.observed, (0, 1)).all() and rows.trials is None)
+    ):
+        return None
+    return objective.loss.dispersion(objective.for_loss(x, rows), rows, freedom)
+
+
+def _overdispersed(
+    objective: FitObjective, ratio: float | None, freedom: int
+) -> tuple[Finding, ...]:
+    """By Wilson and Hilferty's approximation to Pearson's chi-square."""
+    if ratio is None or ratio < _OVERDISPERSED or objective.loss.has_dispersion:
+        return ()
+    spread = 2 / (9 * freedom)
+    if math.cbrt(ratio) < 1 - spread + _BY_CHANCE * math.sqrt(spread):
+        return ()
+    family = type(objective.loss).__name__.lower()
+    return (finding(Caveat.OVERDISPERSED, ratio=ratio, factor=math.sqrt(ratio), family=family),)
 
 
 def _total_squares(rows: Rows) -> float:

@@ -24,6 +24,7 @@ class Uncertainty(NamedTuple):
     held: Flags  # by a bound
     determined: Flags
     freedom: int
+    variance: float = math.nan  # twice the rise of the total loss that is one standard error
     distance: float = math.inf  # to the minimum, in standard errors
 
     @property
@@ -56,10 +57,11 @@ def estimate(oracle: Oracle[FitObjective], x: Array, is_absolute: bool) -> Uncer
     if not objective.is_linear and singular[known].min(initial=1) < _NEAR_SINGULAR:
         determined &= ~(np.hypot.reduce(root, axis=1, initial=0) > _MEANINGLESS_ERROR * abs(x))
     remaining = objective.linearize(x).full_step(~held)[1]
+    of_loss = _robust_variance(objective, x, freedom) if is_robust and is_scaled else variance
     if is_scaled and not is_robust:  # as it would be at the minimum
         variance -= remaining**2 * rows / max(freedom, 1)
     distance = remaining / math.sqrt(max(variance / rows, oracle.noise(x) / _LEAST_SCATTER))
-    return Uncertainty(root, undetermined, held, determined, freedom, distance)
+    return Uncertainty(root, undetermined, held, determined, freedom, of_loss, distance)
 
 
 def _dispersion(objective: FitObjective, x: Array, freedom: int) -> float:
@@ -67,4 +69,10 @@ def _dispersion(objective: FitObjective, x: Array, freedom: int) -> float:
         return math.nan
     if objective.loss.is_quadratic:  # which spares a pass over the rows
         return 2 * objective.evaluate(x)[0] * len(objective.rows) / freedom
-    return objective.loss.dispersion(objective.predictions(x), objective.rows, freedom)
+    return objective.loss.dispersion(objective.for_loss(x, objective.rows), objective.rows, freedom)
+
+
+def _robust_variance(objective: FitObjective, x: Array, freedom: int) -> float:
+    if freedom < 1:
+        return math.nan
+    return objective.loss.variance(objective.for_loss(x, objective.rows), objective.rows, freedom)

@@ -1,5 +1,6 @@
 """Huber's loss, which resists outliers."""
 
+import math
 from typing import override
 
 import numpy as np
@@ -33,3 +34,20 @@ class Huber(RobustLoss):
         inside = max(float(np.mean(abs(residuals) <= self.threshold)), 1 / len(rows))
         correction = 1 + (1 - freedom / len(rows)) * (1 - inside) / inside
         return correction**2 * sum_of_squares(clipped) / freedom / inside**2
+
+    @override
+    def log_likelihood(self, total: float, rows: Rows, is_scaled: bool) -> float:
+        """Under the density whose log this loss is, at the scale that set the threshold."""
+        edge = self.tuning_constant
+        middle = math.sqrt(math.tau) * math.erf(edge / math.sqrt(2))
+        area, scale = middle + 2 * math.exp(-(edge**2) / 2) / edge, self.threshold / edge
+        of_weights = 0.0 if rows.weights is None else float(np.log(rows.weights).sum())
+        return of_weights - total / scale**2 - len(rows) * math.log(area * scale)
+
+    @override
+    def variance(self, predicted: Array, rows: Rows, freedom: int) -> float:
+        """Only the rows within the threshold give the loss its curvature."""
+        inside = max(
+            float(np.mean(abs(rows.residuals(predicted)) <= self.threshold)), 1 / len(rows)
+        )
+        return inside * self.dispersion(predicted, rows, freedom)

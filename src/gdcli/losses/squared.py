@@ -1,6 +1,9 @@
 """Least squares."""
 
+import math
 from typing import override
+
+import numpy as np
 
 from gdcli.losses.loss import Loss
 from gdcli.problem.rows import Rows, sum_of_squares
@@ -20,5 +23,15 @@ class Squared(Loss):
     def root_curvatures(self, predicted: Array, rows: Rows) -> Array | None:
         return rows.weights
 
+    @override
+    def log_likelihood(self, total: float, rows: Rows, is_scaled: bool) -> float | None:
+        if rows.input_errors:  # each row's true input would be a parameter too
+            return None
+        of_weights = 0.0 if rows.weights is None else float(np.log(rows.weights).sum())
+        if not is_scaled:
+            return of_weights - total - len(rows) * math.log(math.tau) / 2
+        variance = 2 * total / len(rows)
+        return of_weights - len(rows) * float(1 + np.log(math.tau * variance)) / 2
 
-SQUARED = Squared()
+
+SQUARED: Loss = Squared()

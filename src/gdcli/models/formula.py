@@ -1,11 +1,12 @@
 """A model that was typed as a formula."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from gdcli.formula.calculus import linear_among
 from gdcli.formula.compiled import Formula
+from gdcli.formula.graph import Graph
 from gdcli.models.model import Inputs
 from gdcli.problem.space import EPSILON, Array
 
@@ -26,6 +27,17 @@ class FormulaModel:
 
     def differentiate(self, x: Array, inputs: Inputs) -> Sequence[Array]:
         return self.formula.gradient.on_arrays(*x, *self.fixed, *inputs)
+
+    def hessian(self, x: Array, inputs: Inputs, weights: Array) -> Array:
+        directions = np.eye(len(x))[:, :, None]  # all at once, each along a row of its own
+        products = self.formula.hessian_product.on_arrays(*x, *self.fixed, *inputs, *directions)
+        shape = len(x), len(weights)
+        return np.array([np.broadcast_to(product, shape) @ weights for product in products])
+
+    def rewritten(self, rewrite: Callable[[Graph, int], int]) -> FormulaModel:
+        graph, formula = self.formula.graph, self.formula
+        root = rewrite(graph, formula.root)
+        return FormulaModel(Formula(graph, root, formula.variables, formula.others), self.fixed)
 
     def rounding(self, x: Array, inputs: Inputs) -> Array:
         bounds: Array = self.formula.rounding.on_arrays(*x, *self.fixed, *inputs)[0]

@@ -1,13 +1,14 @@
 """The mean loss of a model on rows. The whole Jacobian is never held."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Self, override
 
 import numpy as np
 
+from gdcli.losses.links import Link
 from gdcli.losses.loss import Loss
 from gdcli.losses.squared import SQUARED
 from gdcli.models.model import Model
@@ -44,8 +45,13 @@ class FitObjective[M: Model = Model](Objective):
         return _OVERHEAD + self.model.operations * (1 + len(self.rows) // _ROWS_PER_MICROSECOND)
 
     @property
+    def predictor(self) -> Model:
+        """The model on the loss's own scale."""
+        return _linked(self.model, self.loss.link) if self.loss.link else self.model
+
+    @property
     def is_linear(self) -> bool:
-        return bool(self.model.linear.all())
+        return bool(self.predictor.linear.all())
 
     @property
     def is_quadratic(self) -> bool:
@@ -72,6 +78,10 @@ class FitObjective[M: Model = Model](Objective):
     def predictions(self, x: Array) -> Array:
         return self.model.predict(x, self.rows.inputs)
 
+    def for_loss(self, x: Array, rows: Rows) -> Array:
+        """The predictions as the loss takes them."""
+        return self.predictor.predict(x, rows.inputs)
+
     def residuals(self, x: Array) -> Array:
         return self.rows.residuals(self.predictions(x))
 
@@ -86,7 +96,7 @@ class FitObjective[M: Model = Model](Objective):
     @override
     def value(self, x: Point) -> float:
         def total(rows: Rows) -> float:
-            return self.loss.total(self.model.predict(vector(x), rows.inputs), rows)
+            return self.loss.total(self.for_loss(vector(x), rows), rows)
 
         return sum(self.over_blocks(total)) / len(self.rows)
 
@@ -94,6 +104,18 @@ class FitObjective[M: Model = Model](Objective):
     def evaluate(self, x: Point) -> tuple[float, Array]:
         value, products = self._products(x)
         return value, products[-1, :-1]
+
+    def scatter(self, x: Array) -> float:
+        """Half the mean squared residual of its local least-squares problem, roughly."""
+        return self.value(x)
+
+    def curvature(self, x: Array) -> Array:
+        """Gauss and Newton's Hessian."""
+        products = self._products(x)[1]
+        if len(products) > 1:
+            return products[:-1, :-1]
+        triangle = self.linearize(x).triangle
+        return triangle.T @ triangle
 
     def linearize(self, x: Point, precise: bool = False) -> Linearization:
         """`precise` takes Jᵀr in extended precision, which badly conditioned fits need."""
@@ -110,7 +132,9 @@ class FitObjective[M: Model = Model](Objective):
 
     def natural_scale(self, x: Array) -> Array:
         natural = np.nan_to_num(_MATTERS * self._data_size / self._slope_sizes(x), posinf=1.0)
-        scale = np.maximum(abs(x), np.minimum(natural, np.where(self.model.linear, np.inf, 1.0)))
+        scale = np.maximum(
+            abs(x), np.minimum(natural, np.where(self.predictor.linear, np.inf, 1.0))
+        )
         return np.where(scale > 0, scale, 1.0)
 
     @override
@@ -135,7 +159,7 @@ class FitObjective[M: Model = Model](Objective):
 
     @override
     def undefined_step(self, x: Point) -> str | None:
-        failing = np.flatnonzero(~np.isfinite(self.residuals(vector(x))))
+        failing = np.flatnonzero(~np.isfinite(self.predictions(vector(x))))
         if not len(failing):
             return None
         return self.model.undefined_step(vector(x), [c[failing[0]] for c in self.rows.inputs])
@@ -158,16 +182,20 @@ class FitObjective[M: Model = Model](Objective):
 
     def _system(self, x: Array, rows: Rows) -> tuple[Array, Array]:
         """The system, and the predictions."""
-        inputs = [column.astype(x.dtype, copy=False) for column in rows.inputs]
-        predicted, *slopes = self.model.differentiate(x, inputs)
+        predicted, *slopes = self._differentiate(x, rows)
+        roots, residuals = self.loss.linearized(predicted, rows)
         system = np.empty((len(slopes) + 1, len(rows)), x.dtype)
-        for line, values in zip(system, (*slopes, predicted - rows.observed), strict=True):
+        for line, values in zip(system, (*slopes, residuals), strict=True):
             line[:] = values
+        if roots is not None:
+            system[:-1] *= roots
         if math.isnan(system.sum()):  # 0·inf, as in the slope of x^b at x = 0, whose limit is 0
             np.nan_to_num(system[:-1], copy=False, posinf=np.inf, neginf=-np.inf)
-        if (roots := self.loss.root_curvatures(predicted, rows)) is not None:
-            system *= roots
         return system, predicted
+
+    def _differentiate(self, x: Array, rows: Rows) -> Sequence[Array]:
+        inputs = [column.astype(x.dtype, copy=False) for column in rows.inputs]
+        return self.predictor.differentiate(x, inputs)
 
     @cached_property
     def _products(self) -> Callable[[Point], tuple[float, Array]]:
@@ -196,6 +224,11 @@ class FitObjective[M: Model = Model](Objective):
         return quick or Linearization.from_triangles(
             self.over_blocks(lambda rows: triangle_of(self.system(x, rows).T)), len(self.rows)
         )
+
+
+@lru_cache(_REMEMBERED)
+def _linked(model: Model, link: Link) -> Model:
+    return model.rewritten(link.of_formula)
 
 
 def _remembering[T](function: Callable[[Array], T]) -> Callable[[Point], T]:

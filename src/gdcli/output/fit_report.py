@@ -6,12 +6,13 @@ from gdcli.data.account import lines_set_aside, lines_used
 from gdcli.output.page import Column, Page
 from gdcli.output.tables import brief
 from gdcli.problem.errors import listing
-from gdcli.results.fit import Fit
+from gdcli.results.fit import Fit, Interval
 
 _ERRORS = {
     "scaled": "Errors are scaled by the scatter of the residuals.",
     "absolute": "Errors are absolute, from --sigma, and RSS is the weighted chi-square.",
     "robust": "Errors are Huber's robust ones.",
+    "likelihood": "Errors are from the likelihood.",
 }
 
 
@@ -37,16 +38,13 @@ def describe_model(page: Page, fit: Fit) -> None:
 
 def describe_parameters(page: Page, fit: Fit) -> None:
     digits = {name: _digits(value, fit.stderr[name]) for name, value in fit.solution.items()}
-    ends = [
-        [brief(span and span[side], digits[n]) for n, span in fit.interval.items()]
-        for side in (0, 1)
-    ]
+    ends = [[_end(span, side, digits[n]) for n, span in fit.interval.items()] for side in (0, 1)]
     page.table(
         [
             Column("Parameter", list(fit.solution), left=True),
             Column("Value", [brief(v, max(10, digits[n])) for n, v in fit.solution.items()]),
             Column("Std. error", [brief(error, 4) for error in fit.stderr.values()]),
-            Column("95% from", ends[0]),
+            Column(f"{100 * fit.level:g}% from", ends[0]),
             Column("to", ends[1]),
         ]
     )
@@ -55,10 +53,20 @@ def describe_parameters(page: Page, fit: Fit) -> None:
     page.say(f"RSS = {brief(fit.rss, 10)}, R^2 = {r2}, method {fit.method}")
     if any(error is not None for error in fit.stderr.values()):
         page.say(_ERRORS[fit.errors])
+    if fit.intervals == "profile" and any(fit.interval.values()):
+        page.say("Intervals are from the profile likelihood.")
     pairs = sorted(fit.correlations, key=lambda pair: -abs(pair["correlation"]))
     if pairs:
         shown = (f"{' and '.join(pair['between'])} {pair['correlation']:+.3f}" for pair in pairs)
         page.say(f"Strong correlations: {listing(shown, 6)}")
+
+
+def _end(interval: Interval | None, side: int, digits: int) -> str:
+    return (
+        "open"
+        if interval and interval[side] is None
+        else brief(interval and interval[side], digits)
+    )
 
 
 def _digits(value: float, error: float | None) -> int:

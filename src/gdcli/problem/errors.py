@@ -8,6 +8,14 @@ class InputError(ValueError):
     """Bad input. The message names the cause and is shown as it is."""
 
 
+class RowError(InputError):
+    """About one of the rows that are fitted. Whoever knows its line adds that."""
+
+    def __init__(self, row: int, problem: str) -> None:
+        super().__init__(problem)
+        self.row = row
+
+
 def nearest(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str | None:
     """The choice that `word` is most likely a misspelling of."""
     folded = {choice.casefold(): choice for choice in choices}

@@ -1,7 +1,8 @@
 """The numbers that a model is fitted to."""
 
 import random
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -13,16 +14,30 @@ class Rows:
     inputs: tuple[Array, ...]
     observed: Array
     weights: Array | None = None  # 1/σ, which multiplies a residual
+    trials: Array | None = None  # of a proportion. The weights count them too
+    input_errors: Mapping[int, Array] = field(default_factory=dict)  # by the input's position
 
     def __len__(self) -> int:
         return len(self.observed)
 
     def __getitem__(self, chosen: slice | Indexes) -> Rows:
-        weights = None if self.weights is None else self.weights[chosen]
-        return Rows(tuple(column[chosen] for column in self.inputs), self.observed[chosen], weights)
+        return Rows(
+            tuple(column[chosen] for column in self.inputs),
+            self.observed[chosen],
+            None if self.weights is None else self.weights[chosen],
+            None if self.trials is None else self.trials[chosen],
+            {index: errors[chosen] for index, errors in self.input_errors.items()},
+        )
 
     def weighted(self, values: Array) -> Array:
         return values if self.weights is None else values * self.weights
+
+    def unweighted(self, values: Array) -> Array:
+        return values if self.weights is None else values / self.weights
+
+    def total(self, costs: Array) -> float:
+        """With each row counted by the square of its weight."""
+        return float(np.sum(self.weighted(self.weighted(costs))))
 
     def residuals(self, predicted: Array) -> Array:
         return self.weighted(predicted - self.observed)

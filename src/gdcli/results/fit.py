@@ -15,6 +15,8 @@ from gdcli.solve.solution import Solution
 
 FORMAT_VERSION = 1
 
+type Interval = tuple[float | None, float | None]  # None is an open side
+
 
 @dataclass(kw_only=True)
 class Fit(Result):
@@ -25,7 +27,9 @@ class Fit(Result):
     units: dict[str, str]  # for each name whose cells carried one
     fixed: dict[str, float] = field()  # never left out
     stderr: dict[str, float | None]
-    interval: dict[str, tuple[float, float] | None]  # 95%
+    interval: dict[str, Interval | None]
+    level: float
+    intervals: str  # "profile" or "symmetric"
     errors: str  # "scaled" by the residuals, "absolute" from --sigma, or "robust"
     correlations: list[dict[str, Any]]
     rss: float
@@ -63,7 +67,9 @@ def fit_of(
         date_origins=origins,
         units={name: column.unit for name, column in data.columns.items() if column.unit},
         stderr=stderr,
-        interval={n: _interval(result.solution[n], stderr[n], summary.reach) for n in names},
+        interval=dict(zip(names, map(interval_of, summary.intervals.tolist()), strict=False)),
+        level=summary.level,
+        intervals="profile" if summary.is_profiled else "symmetric",
         errors=summary.kind.value,
         correlations=[
             {"between": [a, b], "correlation": correlation}
@@ -108,8 +114,9 @@ def merged(fits: dict[str, Fit]) -> Fit:
     )
 
 
-def _interval(value: float, error: float | None, reach: float) -> tuple[float, float] | None:
-    return None if error is None else (value - reach * error, value + reach * error)
+def interval_of(ends: Sequence[float]) -> Interval | None:
+    low, high = (end if math.isfinite(end) else None for end in ends)
+    return None if any(map(math.isnan, ends)) else (low, high)
 
 
 def _r2(summaries: Sequence[Summary]) -> float:

@@ -10,7 +10,10 @@ import numpy as np
 
 from gdcli.data.content import Content
 from gdcli.formula.compiled import Formula
-from gdcli.inference.student import t_95
+from gdcli.inference.student import t_reach
+from gdcli.inference.summary import DEFAULT_LEVEL
+from gdcli.losses.links import Link
+from gdcli.losses.table import LOSSES
 from gdcli.models.formula import FormulaModel
 from gdcli.models.text import read_side, sides
 from gdcli.problem.errors import InputError
@@ -27,6 +30,7 @@ class SavedFit(NamedTuple):
     root: np.ndarray
     undetermined: np.ndarray
     reach: float  # standard errors to each side of the band
+    link: Link | None  # on whose scale the band is symmetric
 
 
 def read_saved(fit: Any) -> list[SavedFit]:
@@ -56,6 +60,12 @@ def _one(saved: Mapping[str, Any]) -> SavedFit:
     if not (inputs and solution and np.isfinite(values).all()) or solution.keys() & fixed.keys():
         raise ValueError
 
+    level, is_scaled = (
+        float(saved.get("level", DEFAULT_LEVEL)),
+        saved["errors"] in ("scaled", "robust"),
+    )
+    if not 0 < level < 1:
+        raise ValueError
     formula = Formula(graph, root, list(solution), [*fixed, *inputs])
 
     def matrix(field: str) -> np.ndarray:
@@ -70,5 +80,6 @@ def _one(saved: Mapping[str, Any]) -> SavedFit:
         dict(saved["units"]),
         matrix("covariance_root"),
         matrix("undetermined_directions"),
-        t_95(np.inf if saved["errors"] == "absolute" else int(saved["degrees_of_freedom"])),
+        t_reach(level, int(saved["degrees_of_freedom"]) if is_scaled else np.inf),
+        LOSSES[saved.get("loss", "squared")].link,
     )

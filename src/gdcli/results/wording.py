@@ -71,6 +71,14 @@ SENTENCES: dict[Enum, str] = {
     ),
     Outcome.BLOWS_UP: "It blows up: the rate is too large, so each step overshoots by more.",
     Outcome.NO_FLOOR: "The function has no {floor}: it {falls} without limit as {heading:heading}.",
+    Outcome.SEPARATED: (
+        "The data is separated: the model can predict some rows with certainty, so there is no "
+        "finite best value for {names:list}. Drop a term or merge levels, or give --bounds."
+    ),
+    Outcome.COLLAPSED: (
+        "The likelihood has no ceiling: it rises without limit as {names:list} collapses to 0 on a "
+        "few rows, so this is no result. Share a width, drop a component, or give --bounds."
+    ),
     Outcome.LEFT_DOMAIN: "It left the function's domain: at {at:point} it needs {step}.",
     Outcome.NO_GRADIENT: "The gradient is undefined at {at:point}.",
     Outcome.SHORT_STEP: "A step fell below --precision.",
@@ -85,6 +93,7 @@ SENTENCES: dict[Enum, str] = {
     Remark.ONLY_LOCAL: "It is only local.",
     Remark.BEGAN_ELSEWHERE: "The given start led nowhere, so this run began elsewhere.",
     Remark.SEARCHED_INSTEAD: "The given start led nowhere, so start values were searched for.",
+    Remark.PROFILED_LOWER: "Profiling found this fit, which is better than the first.",
     Remark.BEST_FOUND: (
         "It is the best found, by {found:,} of {descents:,} descents; a search cannot prove that "
         "there is none better."
@@ -106,6 +115,12 @@ SENTENCES: dict[Enum, str] = {
     Caveat.HELD_BY_BOUND: "Held by a bound, with no error bar: {names:list}.",
     Caveat.UNDETERMINED: "Not determined by the data: {names:list}.",
     Caveat.UNDETERMINED_HERE: "Not determined here: {names:list}.",
+    Caveat.OPEN: "The data sets no {side} limit on {names:list}.",
+    Caveat.LOWER_ELSEWHERE: "It is only local: the fit is better near {at:point}.",
+    Caveat.OVERDISPERSED: (
+        "The counts are overdispersed: they vary {ratio:.3g} times as much as this loss assumes, "
+        "so the errors are {factor:.2g} times too small. --loss quasi{family} allows for it."
+    ),
     Caveat.TOO_FAR: (
         "It is too far from the best fit for error bars: run longer, or use --method auto."
     ),

@@ -4,7 +4,7 @@ import math
 from statistics import fmean, stdev
 from typing import NamedTuple
 
-from gdcli.inference.student import t_95
+from gdcli.inference.student import t_reach
 from gdcli.problem.space import Point
 
 
@@ -33,4 +33,4 @@ def margin_of_error(*groups: Replicates) -> float:
     if total == 0:
         return 0.0
     freedom = 1 / sum((group.stderr**2 / total) ** 2 / (len(group.values) - 1) for group in groups)
-    return t_95(max(round(freedom), 1)) * math.sqrt(total)
+    return t_reach(0.95, max(round(freedom), 1)) * math.sqrt(total)

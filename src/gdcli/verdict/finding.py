@@ -20,6 +20,8 @@ class Outcome(Enum):
     NEVER_SETTLES = auto()
     BLOWS_UP = auto()
     NO_FLOOR = auto()
+    SEPARATED = auto()
+    COLLAPSED = auto()
     LEFT_DOMAIN = auto()
     NO_GRADIENT = auto()
     SHORT_STEP = auto()
@@ -37,6 +39,7 @@ class Remark(Enum):
     ONLY_LOCAL = auto()
     BEGAN_ELSEWHERE = auto()
     SEARCHED_INSTEAD = auto()
+    PROFILED_LOWER = auto()
     BEST_FOUND = auto()
     MORE_BASINS = auto()
     NO_RATE_CONVERGED = auto()
@@ -45,13 +48,16 @@ class Remark(Enum):
 
 
 class Caveat(Enum):
-    """Why an error bar is missing."""
+    """Why an error bar is missing, or is not to be trusted."""
 
     NO_SPARE_ROWS = auto()
     HELD_BY_BOUND = auto()
     UNDETERMINED = auto()
     UNDETERMINED_HERE = auto()
     TOO_FAR = auto()
+    OPEN = auto()
+    LOWER_ELSEWHERE = auto()
+    OVERDISPERSED = auto()
 
 
 class Tuned(Enum):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gdcli.inference.band import band
+from gdcli.inference.band import edges as band_edges
 from gdcli.objectives.fit import FitObjective
 from gdcli.output.pictures.figure import Layer, Panel, Shape, extent, framed, without_poles
 from gdcli.problem.space import Array, vector
@@ -44,13 +44,10 @@ def _curve(fit: Fit, part: FitObjective, target: str, label: str) -> Panel:
     log_x = bool(low > 0 and high > _WIDE_RANGE * low and np.median(places) < high / _CROWDED_PARTS)
     x = np.geomspace(low, high, _SAMPLES) if log_x else np.linspace(low, high, _SAMPLES)
     summary = fit.summary
-    y, errors = band(part.model, vector(fit.solved.x), [x], summary.root, summary.undetermined)
+    spread = summary.root, summary.undetermined, summary.reach, part.loss.link
+    y, *sides = band_edges(part.model, vector(fit.solved.x), [x], *spread)
     inner, outer = extent(part.rows.observed), extent(part.rows.observed, pad=0.3)
-    edges: Array = (
-        np.array([y - summary.reach * errors, y + summary.reach * errors])
-        if fit.exit_code == 0
-        else np.empty(0)
-    )
+    edges: Array = np.array(sides) if fit.exit_code == 0 else np.empty(0)
     y_range = extent(inner, np.clip(y, *outer), np.clip(edges, *outer), pad=0.01)
     rows = [
         (-1, fit.solved.start),
@@ -62,7 +59,7 @@ def _curve(fit: Fit, part: FitObjective, target: str, label: str) -> Panel:
     layers = [Layer(Shape.DOTS, places, part.rows.observed, 1, label)]
     if np.isfinite(edges).any():
         edges = np.array([without_poles(edge, y_range) for edge in edges])
-        layers.insert(0, Layer(Shape.BAND, x, edges, 4, "95% confidence band"))
+        layers.insert(0, Layer(Shape.BAND, x, edges, 4, f"{100 * fit.level:g}% confidence band"))
     layers.append(Layer(Shape.LINE, x, history[-1], 0, "fit", cycles, history))
     column = fit.columns[name]
     if name in fit.date_origins:

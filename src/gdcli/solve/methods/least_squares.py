@@ -80,7 +80,9 @@ def thorough(oracle: Oracle[FitObjective], here: Sample) -> Steps:
 
 def choose(problem: Problem) -> tuple[str, Callable[..., Steps]]:
     assert isinstance(problem.objective, FitObjective)
-    return ("direct", direct) if problem.objective.is_linear else ("lm", thorough)
+    if not problem.objective.is_linear:
+        return "lm", thorough
+    return "irls" if problem.objective.loss.link else "direct", direct
 
 
 def _free(oracle: Oracle, here: Sample) -> Flags:

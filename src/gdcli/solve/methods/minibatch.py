@@ -85,7 +85,7 @@ def self_tuned(
         stage = _OnBatches(oracle, batches, batching.size, x, basis)
         judge = oracle if length >= batching.steps else sample  # so judging costs no more than it
         # Fitting so many parameters to these rows can gain this much by chance.
-        ceiling = judge.value(x) * (1 + len(x) / len(judge.objective.rows))
+        ceiling = judge.value(x) + len(x) * judge.objective.scatter(x) / len(judge.objective.rows)
         stage_end = done + length
         for average, rate_used in _averaged(stage.run(rule, 0 * x, rates), length):
             done += 1

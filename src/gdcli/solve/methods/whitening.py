@@ -27,9 +27,9 @@ def whitening(
     free = np.isinf(box.lower) & np.isinf(box.upper) if box else np.full(len(x), True)
     basis = _basis(linearization, free)
     _, distance = linearization.full_step(free)
-    basis /= _overreach(basis, x, ~fit.model.linear, distance)
+    basis /= _overreach(basis, x, ~fit.predictor.linear, distance)
     if method.rate_is_length:
-        return basis, _SHARE_OF_RESIDUAL * math.sqrt(2 * oracle.value(x)) or 1.0
+        return basis, _SHARE_OF_RESIDUAL * math.sqrt(2 * fit.scatter(x)) or 1.0
     # A batch's curvature exceeds the mean, which is 1, by the leverage of its rows.
     curvature = 1 + _typical_leverage(fit, x, basis) / batch_size
     return basis, _SHARE_OF_NEWTON * (1 - method.constants.get("momentum", 0)) / curvature

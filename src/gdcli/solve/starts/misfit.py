@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from gdcli.objectives.fit import FitObjective
 from gdcli.problem.space import Array, Indexes
+from gdcli.solve.starts.structure import FormulaFit
 
 EXACT = 1e-7  # of the data's range: a smaller residual is rounding, or a search's own tolerance
 _AUTOCORRELATED = 1.5  # standard errors: a low bar, since a false alarm only costs time
@@ -16,7 +16,7 @@ _ROWS_RETURNED = 90
 _SURROUNDINGS, _LEAST_WIDTH = 1.2, 8  # in widths to each side, so that a feature's flanks are seen
 
 
-def leaves_only_noise(fit: FitObjective, x: Array) -> bool:
+def leaves_only_noise(fit: FormulaFit, x: Array) -> bool:
     """Whether the residuals have no size, or no correlation from one row to the next."""
     residuals = fit.residuals(x)
     if abs(residuals).max() < EXACT * np.ptp(residuals - fit.residuals(0 * x)):
@@ -26,7 +26,7 @@ def leaves_only_noise(fit: FitObjective, x: Array) -> bool:
     return bool(residuals[1:] @ residuals[:-1] < by_chance * (residuals @ residuals))
 
 
-def worst_stretch(fit: FitObjective, x: Array) -> Indexes:
+def worst_stretch(fit: FormulaFit, x: Array) -> Indexes:
     """Rows in and around the stretch whose residuals add up to most (a scan statistic), or none
     if that is chance."""
     blocks = fit.over_blocks(lambda rows: rows.residuals(fit.model.predict(x, rows.inputs)))

@@ -21,7 +21,9 @@ PERIODIC = ("sin", "cos", "tan")
 class Structure:
     """Each parameter is given, or linear and so solved for, or unknown and so searched for."""
 
-    def __init__(self, fit: FormulaFit, given: Mapping[str, float]) -> None:
+    def __init__(
+        self, fit: FormulaFit, given: Mapping[str, float], solves_linear: bool = True
+    ) -> None:
         model = fit.model
         self.graph, self.root = model.formula.graph, model.formula.root
         fixed, inputs = (
@@ -30,7 +32,8 @@ class Structure:
         )
         self.columns = dict(zip(inputs, fit.rows.inputs, strict=True))
         self.constants = {**dict(zip(fixed, model.fixed, strict=True)), **given}
-        self.linear = [name for name in compress(model.names, model.linear) if name not in given]
+        linear = compress(model.names, model.linear & solves_linear)
+        self.linear = [name for name in linear if name not in given]
         self.unknown = [name for name in model.names if name not in (*given, *self.linear)]
         if self._has_overall_factor():  # c*(1-a*dip) is linear in c and c*a
             self.linear += linear_among(self.graph, self.root, self.unknown)

@@ -1,21 +1,27 @@
 """Where each run of a fit starts, and what `auto` does when a start leads nowhere."""
 
 from dataclasses import replace
+from typing import Protocol
 
 import numpy as np
 
 from gdcli.losses.loss import RobustLoss
 from gdcli.losses.squared import SQUARED
+from gdcli.losses.typed import TYPED
 from gdcli.models.formula import FormulaModel
 from gdcli.objectives.fit import FitObjective
+from gdcli.problem.errors import RowError
 from gdcli.problem.space import Array, vector
 from gdcli.solve.comparison import best_of, lowest_of
 from gdcli.solve.job import Job
 from gdcli.solve.solution import Solution
 from gdcli.solve.solver import solve
 from gdcli.verdict.finding import Remark
+lazy from gdcli.solve.starts.counts import CountSearch
 lazy from gdcli.solve.starts.fit_start import StartSearch
+lazy from gdcli.solve.starts.likelihood import LikelihoodSearch
 lazy from gdcli.solve.starts.robust import despiked, robust_fit
+lazy from gdcli.solve.unbounded import with_cause_named
 
 _RIVAL_CYCLES, _SAMPLE_CYCLES = 2_000, 500
 _CLEARLY_LOWER = 1e-9  # of the loss
@@ -38,13 +44,46 @@ def solve_fit(job: Job) -> Solution:
     return solve(job.on(robust), from_robust_start, strategy.start)
 
 
+def refit(job: Job, start: Array) -> Solution:
+    """From a start that is lower than where an earlier run ended."""
+    objective = job.problem.objective
+    assert isinstance(objective, FitObjective)
+    if isinstance(objective.loss, RobustLoss):
+        plain = job.problem.on(objective.with_loss(SQUARED))
+        objective, start = robust_fit(plain, objective.loss, [start])
+    return FitStrategy(job.quiet(), objective).from_start(start)
+
+
+class Search(Protocol):
+    def starts(self) -> list[Array]:
+        """The best few, best first."""
+
+    def canonical(self, x: Array) -> Array:
+        """Among the points that predict the same, the one that people would write down."""
+
+
 class FitStrategy:
     def __init__(self, job: Job, objective: FitObjective) -> None:
         self.job, self.objective, self.names = job.on(objective), objective, job.problem.names
-        self._searches: dict[str, tuple[StartSearch, list[Array]]] = {}
+        self._searches: dict[str, tuple[Search, list[Array]]] = {}
 
     def __call__(self, job: Job) -> Solution:
-        if not job.options.is_auto or self.objective.is_linear:
+        return self._named(job, self._solved(job))
+
+    def from_start(self, start: Array) -> Solution:
+        run = self.job.run(start)
+        if run.converged and not self.objective.is_linear and not self.job.problem.constraints:
+            x = self._new_search({}).canonical(vector(run.x))
+            run = run if (x == run.x).all() else self.job.run(x)
+        return self._named(self.job, run)
+
+    def _named(self, job: Job, run: Solution) -> Solution:
+        if not (self.objective.loss.link or self.objective.loss is TYPED):
+            return run
+        return with_cause_named(run, job.options.is_auto and not job.options.max_iter)
+
+    def _solved(self, job: Job) -> Solution:
+        if not job.options.is_auto or self.objective.is_quadratic:
             return job.run(self.start(job))
         if self._needs_search(job):
             return self._from_search(job, job.given_start())
@@ -55,7 +94,7 @@ class FitStrategy:
             second = self._from_search(job, {})
         except KeyboardInterrupt:
             return first.interrupted()
-        if second.converged and second.loss < first.loss * (1 - _CLEARLY_LOWER):
+        if second.converged and second.loss < first.loss - _CLEARLY_LOWER * abs(first.loss):
             return second.noting(Remark.SEARCHED_INSTEAD)
         return first
 
@@ -64,7 +103,8 @@ class FitStrategy:
         given = job.given_start()
         if self._needs_search(job):
             return self._search(given)[1][0]
-        return vector(job.problem.clip(np.array([given.get(name, 0.0) for name in self.names])))
+        start = vector(job.problem.clip(np.array([given.get(name, 0.0) for name in self.names])))
+        return self._in_range(start)
 
     def robust_starts(self) -> list[Array]:
         """The usual start, and one from data in which outliers cannot pose as features."""
@@ -74,7 +114,26 @@ class FitStrategy:
         return starts
 
     def _needs_search(self, job: Job) -> bool:
-        return not self.objective.is_linear and len(job.given_start()) < len(self.names)
+        # Descent at a given rate shows its way from 0, where the model allows that.
+        is_plain = self.objective.is_linear and (job.options.lr or not self.objective.loss.link)
+        return not is_plain and len(job.given_start()) < len(self.names)
+
+    def _in_range(self, start: Array) -> Array:
+        if not (link := self.objective.loss.link) or np.isfinite(
+            self.objective.thinned.value(start)
+        ):
+            return start
+        means, observed = self.objective.predictions(start), self.objective.rows.observed
+        is_impossible = ((means <= 0) | (means >= link.ceiling)) & (means != observed)
+        if not is_impossible.any():
+            return start
+        row, place = int(np.argmax(is_impossible)), self.job.problem.parameters.place(start)
+        allowed = "between 0 and 1" if link.ceiling == 1 else "above 0"
+        raise RowError(
+            row,
+            f"has a mean of {means[row]:.4g} at the start, {place}, and it must be {allowed}. "
+            "Change the model, or give other values with --x0.",
+        )
 
     def _from_search(self, job: Job, given: dict[str, float]) -> Solution:
         search, starts = self._search(given)
@@ -91,7 +150,8 @@ class FitStrategy:
         if self.objective.is_large and not job.options.max_iter and self._is_well_sampled(start):
             trial = job.on(self.objective.thinned).quiet().limited(_SAMPLE_CYCLES)
             rough = trial.run(start).unless_interrupted()
-            if _is_sound(rough) and np.isfinite(self.objective.evaluate(rough.x)[0]):
+            is_sound = _is_sound(rough) and self._is_well_sampled(vector(rough.x))
+            if is_sound and np.isfinite(self.objective.evaluate(rough.x)[0]):
                 return replace(job.run(rough.x), start=start)
         return job.run(start)
 
@@ -101,16 +161,23 @@ class FitStrategy:
         shares = sample.system(x, sample.rows)[:-1] ** 2
         return bool((shares.sum(axis=1) > _ROWS_PER_PARAMETER * shares.max(axis=1)).all())
 
-    def _search(self, given: dict[str, float]) -> tuple[StartSearch, list[Array]]:
+    def _search(self, given: dict[str, float]) -> tuple[Search, list[Array]]:
         """Kept, since a comparison and its advice ask again."""
         if repr(given) not in self._searches:
-            model = self.objective.model
-            assert isinstance(model, FormulaModel)  # the search reads the formula
-            objective = FitObjective(model, self.objective.rows, self.objective.loss)
-            search = StartSearch(objective, self.job.problem.box, given, self.job.options.seed)
+            search = self._new_search(given)
             best, *others = search.starts()
+            best = self._in_range(best)
             self._searches[repr(given)] = search, [search.canonical(best), *others]
         return self._searches[repr(given)]
+
+    def _new_search(self, given: dict[str, float]) -> Search:
+        problem, fit, seed = self.job.problem, self.objective, self.job.options.seed
+        if fit.loss is TYPED:
+            return LikelihoodSearch(problem.on(fit), given, seed)
+        if fit.loss.link:
+            return CountSearch(fit, problem.box, given, seed)
+        assert isinstance(fit.model, FormulaModel)  # the search reads the formula
+        return StartSearch(FitObjective(fit.model, fit.rows, fit.loss), problem.box, given, seed)
 
 
 def _is_sound(run: Solution) -> bool:

@@ -1,0 +1,129 @@
+"""Start values for a typed likelihood: climb from the best of many draws, until the climbs agree.
+
+Only a proper peak counts. Every mixture rises without limit where a width collapses on one row.
+"""
+
+from collections.abc import Iterator, Mapping
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from gdcli.objectives.fit import FitObjective
+from gdcli.problem.errors import InputError
+from gdcli.problem.objective import Sample
+from gdcli.problem.oracle import Oracle
+from gdcli.problem.problem import Problem
+from gdcli.problem.space import Array, vector
+from gdcli.solve.methods.least_squares import lm
+from gdcli.solve.starts.candidates import Candidates
+from gdcli.solve.starts.structure import Structure
+
+_ROWS_TO_RANK, _ROWS_TO_CLIMB = 200, 2_000
+_POPULATION, _REDRAWS = 600, 60
+_CLIMBS, _STEPS = 24, 150
+_AGREEING, _CLIMBS_AMONG_PEAKS = 3, 12  # climbs that end a search, if all agree and if not
+_SAME = 1e-6  # of the total log-likelihood
+_COLLAPSED = 1e-9  # of a parameter: a standard error so small is that of a spike
+
+
+class _Climb(NamedTuple):
+    is_astray: bool  # it reached no proper peak
+    value: float
+    x: Array
+
+
+class LikelihoodSearch:
+    """The parameters in `given` start at those values."""
+
+    def __init__(
+        self, problem: Problem[FitObjective], given: Mapping[str, float], seed: int
+    ) -> None:
+        self._problem, self._given, self._rng = problem, given, np.random.default_rng(seed)
+        self._ranking = problem.objective.sampled(_ROWS_TO_RANK, seed)
+        self._climbing = problem.on(problem.objective.sampled(_ROWS_TO_CLIMB, seed))
+        self._structure = Structure(self._ranking, given, solves_linear=False)  # type: ignore[arg-type]
+        self._candidates = Candidates(self._structure, self._ranking.rows.observed, self._rng)
+
+    def starts(self) -> list[Array]:
+        climbs: list[_Climb] = []
+        for start in islice(self._promising(), _CLIMBS):
+            climbs.append(self._climbed(start))
+            if self._agree(climbs):
+                break
+        if not climbs:
+            raise InputError(
+                "No start values were found at which the likelihood is defined. Give --x0."
+            )
+        climbs.sort(key=lambda climb: climb[:2])
+        whole = self._problem.objective
+        return [next((c.x for c in climbs if np.isfinite(whole.value(c.x))), climbs[0].x)]
+
+    def canonical(self, x: Array) -> Array:
+        """With no minus sign that changes nothing, as on a width that is only squared."""
+        for index in np.flatnonzero(x < 0):
+            flipped = vector(self._problem.clip(np.where(np.arange(len(x)) == index, -x, x)))
+            if np.allclose(self._ranking.predictions(flipped), self._ranking.predictions(x), _SAME):
+                x = flipped
+        return x
+
+    def _promising(self) -> Iterator[Array]:
+        """The best draws. Every other one has each parameter in turn redrawn for the better."""
+        points = self._drawn(_POPULATION)
+        values = self._values(points)
+        for rank, index in enumerate(np.argsort(values)):
+            x = points[:, index] if rank % 2 else self._swept(points[:, index])
+            if np.isfinite(self._climbing.objective.value(x)):
+                yield x
+            elif rank > _CLIMBS and not np.isfinite(values[index]):
+                return
+
+    def _swept(self, x: Array) -> Array:
+        for index, values in enumerate(self._drawn(_REDRAWS)):
+            points = np.repeat(x[:, None], _REDRAWS, axis=1)
+            points[index, 1:] = values[1:]
+            x = points[:, np.argmin(self._values(points))]
+        return x
+
+    def _drawn(self, count: int) -> Array:
+        """In the data's units, but with some plain values, as shares, shapes and effects take."""
+        names, rng = self._problem.names, self._rng
+        sized = self._candidates.draw(count)
+        plain = np.choose(rng.integers(4, size=sized.shape), [0, 0, 1, rng.random(sized.shape)])
+        points = np.repeat([[self._given.get(name, 0.0)] for name in names], count, axis=1)
+        is_plain = rng.random(sized.shape) < rng.random(count) ** 2
+        points[np.isin(names, self._structure.unknown)] = np.where(is_plain, plain, sized)
+        if not (box := self._problem.box):
+            return points
+        lower, upper = (vector(side)[:, None] for side in box)
+        within = lower + (upper - lower) * rng.random(points.shape)
+        mirrored = np.where(points <= lower, 2 * lower - points, 2 * upper - points)
+        is_inside = ((lower < points) & (points < upper)) | np.isin(names, [*self._given])[:, None]
+        return np.where(is_inside, points, np.where(np.isfinite(within), within, mirrored))
+
+    def _values(self, points: Array) -> Array:
+        rows = self._ranking.rows
+        each = self._ranking.model.predict(points[:, :, None], rows.inputs)
+        values = -rows.weighted(rows.weighted(each)).sum(axis=1)
+        return np.where(np.isfinite(values), values, np.inf)
+
+    def _climbed(self, start: Array) -> _Climb:
+        oracle, fit = Oracle.starting(self._climbing, start), self._climbing.objective
+        here = oracle.sample(start)
+        for step in islice(lm(oracle, here), _STEPS):
+            here = Sample(*step[:3])
+        x, linear, free = vector(here.x), fit.linearize(here.x), np.logical_not(oracle.held(here))
+        is_peak = (
+            linear.is_finite
+            and linear.rank(free) == free.sum()
+            and (fit.model.has_kinks or linear.full_step(free)[1] ** 2 * len(fit.rows) < _SAME)
+            and (_COLLAPSED * abs(x) * linear.lengths < 1).all()
+        )
+        return _Climb(not is_peak, here.value * len(fit.rows), x)
+
+    def _agree(self, climbs: list[_Climb]) -> bool:
+        peaks = [climb.value for climb in climbs if not climb.is_astray]
+        at_best = sum(value - min(peaks) < _SAME * (1 + abs(value)) for value in peaks)
+        return at_best >= _AGREEING and (
+            at_best == len(climbs) or len(climbs) >= _CLIMBS_AMONG_PEAKS
+        )
