@@ -189,6 +189,14 @@ def test_written_branches_can_be_typed_again():
     assert gdcli.derive(written, {"x": 2, "y": 3}).points[0]["value"] == 12
 
 
+@pytest.mark.parametrize(
+    ("formula", "slope"),
+    [("if(x < 1, 0, 1)+x", None), ("if(x < 1, -x, x-2)", None), ("if(x < 1, x^2, 2x-1)", 2)],
+)
+def test_slope_at_a_switch(formula, slope):
+    assert gdcli.derive(formula, 1).to_dict()["points"][0]["gradient"] == {"x": slope}
+
+
 def test_minimum_on_a_switch():
     result = gdcli.minimize("if(x < 2, 4-2x, x-2) + (y-x)^2", x0=7)
     assert result.converged
@@ -199,6 +207,11 @@ def test_parts_take_arguments_and_come_in_any_order():
     let = ["s[i] = sum(w(j)*i, j=1..i)", "w(t) = c*t", "c = x^2"]
     (point,) = gdcli.derive("sum(s[j], j=1..n)", 1, let=let, fix={"n": 3}).points
     assert (point["value"], point["gradient"]) == (1 + 3 * 2 + 6 * 3, {"x": 50})
+
+
+def test_part_sees_the_index_of_its_sum():
+    derived = gdcli.derive("sum(w*d, i=1..2)", let=["w = i^2", "d = x[i]"])
+    assert derived.gradient == {"x[1]": "1", "x[2]": "4"}
 
 
 def test_a_value_does_not_change_how_a_formula_reads():
@@ -224,6 +237,8 @@ def test_a_value_does_not_change_how_a_formula_reads():
         ("a --let 'a = 1+b' --let 'b = 2a'", "a needs b, b needs a", "b"),
         ("a --let 'a = a+1'", "circular", "a+1"),
         ("'d[1,2]' --let 'd[i] = x[i]'", "takes one argument", "d["),
+        ("x --let 'R = 2x'", "nothing uses it", "R"),
+        ("'sum(x(i), i=1..2)'", "x[...]", "x(i)"),
         ("x --let 'x^2'", "names a part", "x^2"),
     ],
 )

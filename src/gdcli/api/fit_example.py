@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from gdcli.api.checks import check, check_count
-from gdcli.api.options import box_of
+from gdcli.api.options import box_of, noting_moved_start
 from gdcli.objectives.example import ExampleObjective
 from gdcli.problem.errors import InputError
 from gdcli.problem.problem import Problem
@@ -45,4 +45,4 @@ def fit_example(
     with observing(options.trace, progress) as observer:
         solution = solve(Job(problem, options, observer), strategy, example_start)
     words = option_words({"input": inputs, "target": targets, "round": decimals})
-    return result_of(solution, ["fit", *words])
+    return result_of(noting_moved_start(solution, options), ["fit", *words])

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from importlib.util import find_spec
+from itertools import count
 from typing import cast
 
 lazy from platformdirs import user_cache_dir
@@ -19,6 +20,8 @@ MAX_BYTES = 64_000_000
 _BLOCK = 32_000  # the least that an entry counts for, which bounds their number too
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 _SUFFIX = ".gdcli"
+_STORES_PER_PRUNING = 100  # of small entries, since pruning looks at every file
+_stores = count()
 
 
 def cached[T](key: str, build: Callable[[], T]) -> T:
@@ -73,6 +76,11 @@ def _store(path: str, content: bytes) -> None:
     finally:
         with suppress(FileNotFoundError):
             os.remove(draft)
+    if next(_stores) % _STORES_PER_PRUNING == 0 or len(content) > _BLOCK:
+        _prune(folder)
+
+
+def _prune(folder: str) -> None:
     entries = [entry for entry in os.scandir(folder) if entry.name.endswith(_SUFFIX)]
     size = 0
     for entry in sorted(entries, key=lambda entry: -entry.stat().st_mtime):

@@ -212,7 +212,12 @@ class _Reader:
         if len(arguments) != len(parameters):
             wanted = _ARGUMENTS.get(len(parameters), f"{len(parameters)} arguments")
             raise self.refuse(start, f"As --let defines it, {name} takes {wanted}.")
-        node = self.graph.insert_copy(graph, root, dict(zip(parameters, arguments, strict=True)))
+        # A part may speak of the indices of the sum that it is used in.
+        names = {
+            one: n for one, n in self.bound.items() if self.graph.nodes[n].operation == "index"
+        }
+        names |= zip(parameters, arguments, strict=True)
+        node = self.graph.insert_copy(graph, root, names)
         if len(self.graph.nodes) > MAX_STEPS:
             raise self.refuse(start, f"The formula has more than the limit of {MAX_STEPS:,} steps.")
         return node

@@ -10,6 +10,7 @@ from gdcli.formula.graph import REDUCTIONS
 from gdcli.formula.statements import (
     Constraint,
     Expression,
+    check_all_used,
     read_constraint,
     read_objective,
     read_scope,
@@ -53,6 +54,7 @@ def read_program(
     graph, root = read_objective(text, scope)
     objective = Expression(graph, graph.apply("neg", root) if maximize else root)
     constraints = [read_constraint(one, scope) for one in subject_to]
+    check_all_used(let, [text, *subject_to])
     check_shapes([graph, *(one.source.graph for one in constraints)])
     has_sums = any(graph.nodes[node].operation in REDUCTIONS for node in graph.below(root))
     if not has_sums and not constraints:
@@ -66,10 +68,12 @@ def read_program(
     rows = Rows(runs, variables) if runs else None
     if not variables.names:
         raise _constant()
+    compiled: Compiled
     if has_sums or len(variables.names) > MAX_VARIABLES:
-        return Program(variables.names, lay_out([top], variables), rows, objective, fixed)
-    formula = Formula(*unrolled(objective, fixed), variables.names)
-    return Program(variables.names, formula, rows, objective, fixed)
+        compiled = lay_out([top], variables)
+    else:
+        compiled = Formula(*unrolled(objective, fixed), variables.names)
+    return Program(variables.names, compiled, rows, objective, fixed)
 
 
 def read_formula(
@@ -81,6 +85,7 @@ def read_formula(
     """A function of all its names, with any sums written out."""
     fixed = respelled_keys(fix or {}, fix or {})
     expression = read_objective(text, read_scope(let, named, fixed, [text]))
+    check_all_used(let, [text])
     check_shapes([expression.graph])
     return _flat(expression, fixed, [text, *let])
 

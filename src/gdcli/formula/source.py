@@ -66,6 +66,7 @@ class Source:
             raise self.refuse(position, f"{name} is not available: a jump has no slope to follow.")
         function = nearest(name, [*self.scope.functions, *_UNRESERVED])
         readings = f"{function}(...) or " if function else ""
+        readings += f"{name[:QUOTED]}[...] or " if self._has_ranges() else ""
         readings += f"{name[:QUOTED]}*(...)"
         raise self.refuse(position, f"Unknown function {quoted(name)}. Do you mean {readings}?")
 
@@ -98,6 +99,9 @@ class Source:
 
     def refuse(self, position: int, message: str) -> InputError:
         return self.place(position).refusal(message)
+
+    def _has_ranges(self) -> bool:
+        return ".." in self.following
 
     @cached_property
     def _partners(self) -> dict[int, int]:

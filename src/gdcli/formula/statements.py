@@ -61,6 +61,22 @@ def read_scope(
     return scope
 
 
+def check_all_used(let: Iterable[str], texts: Iterable[str]) -> None:
+    heads = _heads(let)
+    if not heads:
+        return
+    bodies = [
+        *(tokens[equals + 1 :] for _, tokens, equals in heads.values()),
+        *map(tokenize, texts),
+    ]
+    used = {token.text for body in bodies for token in body}
+    for name, (text, tokens, _) in heads.items():
+        if name not in used:
+            raise Place(text, tokens[0].start).refusal(
+                f"--let defines {name}, but nothing uses it."
+            )
+
+
 class _Head(NamedTuple):
     text: str
     tokens: list[Token]

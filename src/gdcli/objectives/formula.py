@@ -143,8 +143,14 @@ class KinkedObjective(FormulaObjective):
         return [math.nan if self._jumps(x, i) else slope for i, slope in enumerate(slopes)]
 
     def _jumps(self, x: Point, index: int) -> bool:
-        def change(share: float) -> float:
-            move = share * axis(x, index) * (abs(listed(x)[index]) or 1)
-            return abs(listed(self.evaluate(x + move)[1] - self.evaluate(x - move)[1])[index])
+        """Whether the value or the slope changes as much over a short way as over a long one."""
 
-        return change(_NEAR) > change(_FAR) / 2 > 0
+        def changes(share: float) -> tuple[float, float]:
+            move = share * axis(x, index) * (abs(listed(x)[index]) or 1)
+            (high, rising), (low, falling) = self.evaluate(x + move), self.evaluate(x - move)
+            rounding = self.rounding(x + move) + self.rounding(x - move)
+            return max(0, abs(high - low) - rounding), abs(listed(rising - falling)[index])
+
+        return any(
+            near > far / 2 > 0 for near, far in zip(changes(_NEAR), changes(_FAR), strict=True)
+        )

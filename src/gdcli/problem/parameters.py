@@ -38,7 +38,7 @@ class Parameters:
         for name in names:
             if name not in known:
                 among = listing(self.names)
-                raise InputError(f"{option} names {quoted(name)}, which is not among {among}.")
+                raise InputError(f"{option} names {quoted(str(name))}, which is not among {among}.")
 
     def spread[T](self, option: str, values: Mapping[str, T]) -> dict[str, T]:
         """What an option says of each name: directly, or else of its family, or else of all."""
