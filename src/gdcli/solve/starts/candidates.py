@@ -12,7 +12,7 @@ from gdcli.solve.starts.structure import Structure
 _ROWS_EXAMINED = 20_000  # for where the data stands out
 _POOL = 4_000  # rows of each kind, which is plenty for some hundreds of candidates
 _FOCUSED, _UNFOCUSED = 3_000, 1_000
-_NYQUIST = np.pi * 1.0001  # half a turn between rows, and a little for rounding
+_ROUNDING = 1.0001
 
 
 class Candidates:
@@ -27,14 +27,14 @@ class Candidates:
         return draw.matching(self._observed)
 
     def aliased(self, unknowns: Array) -> Flags:
-        """Which candidates have a wave that turns more than half way between the closest rows."""
+        """Which candidates have a wave that is faster than the rows can show."""
         structure = self.structure
         values = {**structure.constants, **dict(zip(structure.unknown, unknowns, strict=True))}
         is_aliased = np.full(unknowns.shape[1], False)
         for angle in structure.wave_angles:
             if len(structure.columns_under(angle)) == 1 and (rows := self._spectrum.closest_rows):
                 first, second = (structure.evaluate(angle, values, row) for row in rows)
-                is_aliased |= abs(first - second) > _NYQUIST
+                is_aliased |= abs(first - second) > _ROUNDING * self._spectrum.greatest_turn
         return is_aliased
 
     def focus_on(self, rows: Indexes) -> None:

@@ -35,6 +35,7 @@ _ARGUMENT_DECADES = (
 )  # mostly above 1, since a peak or a decay fills only part of the data
 _OFFSET_KINDS = (0.64, 0.1, 0.1, 0.16)  # how often: amid the data, below, above, or just as large
 _MARGIN_DECADES = (-1, 1.3)  # of the data's range, for an offset outside it
+_DEEPEST_MODULATION = 6  # radians
 _ROWS_FOR_RANGE = 8
 _BY_LEVEL = 0.5  # how often a factor is sized by the data's level, and not by its variation
 
@@ -89,8 +90,7 @@ class MagnitudeDraw:
         elif operation == "pow":
             self._match_power(arguments[0], arguments[1], target.size)
         elif operation in PERIODIC and arguments[0] in self._structure.wave_angles:
-            frequencies = self._spectrum.draw(self._count, self._rng)
-            self._match(arguments[0], _Target(frequencies, is_slope=True))
+            self._match_wave(arguments[0])
         elif operation in _COMPARISONS:
             difference = [(part, -1 if place % 2 else 1) for place, part in enumerate(arguments)]
             self._match_sum(difference, target)
@@ -107,6 +107,14 @@ class MagnitudeDraw:
         if target.is_slope:  # a frequency must be hit closely
             return target.size
         return target.size * self._log_normal(_AS_ASKED) * self._signs()
+
+    def _match_wave(self, angle: int) -> None:
+        if modulations := self._structure.modulations(angle):
+            frequencies, spacings = self._spectrum.draw_modulated(self._count, self._rng)
+            self._match(modulations[0], _Target(spacings, is_slope=True))
+        else:
+            frequencies = self._spectrum.draw(self._count, self._rng)
+        self._match(angle, _Target(frequencies, is_slope=True))
 
     def _match_power(self, base: int, exponent: int, size: Array | None) -> None:
         if self._has_data(exponent):
@@ -127,10 +135,19 @@ class MagnitudeDraw:
             if target.is_slope and not self._has_data(term):
                 phases = self._rng.uniform(-np.pi, np.pi, self._count)
                 self._match(term, _Target(phases, is_slope=True))
+            elif target.is_slope and self._structure.modulations(term):
+                self._match_modulation(term)
             elif target.is_slope or has_linear or not (neighbours := self._known_terms(terms)):
                 self._match(term, target)
             else:
                 self._match_neighbours(term, sign, neighbours)
+
+    def _match_modulation(self, term: int) -> None:
+        """As b*sin(v*x) in an angle, which it turns by some radians either way."""
+        depths = self._rng.uniform(-_DEEPEST_MODULATION, _DEEPEST_MODULATION, self._count)
+        factors = self._graph.operands(term, "mul")
+        for factor, _ in factors:
+            self._match(factor, _ANY if self._has_data(factor) else _Target(depths, is_slope=True))
 
     def _match_neighbours(self, term: int, sign: int, neighbours: Operands) -> None:
         operation, _, label = self._graph.nodes[term]

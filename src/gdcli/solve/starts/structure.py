@@ -48,6 +48,10 @@ class Structure:
     def columns_under(self, node: int) -> list[str]:
         return [name for name in self.names_under(node) if name in self.columns]
 
+    def modulations(self, node: int) -> list[int]:
+        """The angles of the waves within a part of the model."""
+        return [a for a in self.graph.below(node) if a != node and a in self.wave_angles]
+
     def unknowns_by_term(self) -> list[Flags]:
         """For each term of the model that has unknowns, which ones."""
         terms = self.graph.operands(self.root, "add")
