@@ -15,7 +15,7 @@ import gdcli
 def scattered(rng):
     """At up to 8 times the Nyquist frequency of the mean gap."""
     x = np.sort(rng.uniform(0, 200, rng.choice([20, 40, 150, 600]))).round(3)
-    w = min(rng.uniform(0.3, 8) * np.pi * len(x) / 200, 0.9 * np.pi / max(np.diff(x).min(), 1e-3))
+    w = rng.uniform(0.3, 8) * np.pi * len(x) / 200
     return "a*sin(2*pi*x/P+p)+c", x, 5 * np.sin(w * x + rng.uniform(-3, 3)) + 9
 
 

@@ -155,9 +155,9 @@ def _verdict(page: Page, result: Result) -> None:
     page.say(result.message, label=f"{result.status}: ", style=_COLOURS[result.exit_code])
     advice = result.advice or {}
     if "stable_below" in advice:
-        stable, best = brief(advice["stable_below"]), brief(advice["best_lr"])
-        where = advice["curvature_at"]
-        page.say(f"Near the {where}, rates below {stable} are stable and {best} is the best.")
+        stable, where = brief(advice["stable_below"]), advice["curvature_at"]
+        best = f" and {brief(advice['best_lr'])} is the best" if "best_lr" in advice else ""
+        page.say(f"Near the {where}, rates below {stable} are stable{best}.")
     if "command" in advice:
         page.say("This was tried, and converges:")
         page.verbatim(f"  {advice['command']}", "cyan")

@@ -71,6 +71,7 @@ def result_of(solved: Solution, words: Sequence[str]) -> Result:
 
 def _advice(advice: Advice, words: Sequence[str]) -> dict[str, Any]:
     rates = advice.rates._asdict() if advice.rates else {}
+    rates = {name: value for name, value in rates.items() if value is not None}
     return rates | ({"command": command_line(words, advice.options)} if advice.options else {})
 
 

@@ -84,6 +84,12 @@ SENTENCES: dict[Enum, str] = {
     Outcome.SHORT_STEP: "A step fell below --precision.",
     Outcome.NO_STEP: "Its steps no longer move it.",
     Outcome.INTERRUPTED: "Interrupted. The best point so far is {best:point}.",
+    Remark.PLAIN_START: (
+        "A fixed rate gets no searched start, so it began at {values:list}. --x0 sets another."
+    ),
+    Remark.THROWN_OUT: (
+        "The rate is too large: it overshot the {minimum} by so much that it never came back."
+    ),
     Remark.CHOSE_RATE: "No rate was given, so {method} chose {rate:g}.",
     Remark.CHOSE_SCHEDULE: (
         "No rate was given, so {method} chose {rate:g}, with --schedule exponential "

@@ -1,7 +1,7 @@
 """What to type next after a failure. A command is only advised once it has been seen to work."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Literal
 
@@ -13,6 +13,7 @@ from gdcli.solve.options import Options
 from gdcli.solve.plan import MAX_ITER
 from gdcli.solve.solution import Advice, Rates, Solution
 from gdcli.steps.curvature import curvature_range
+from gdcli.verdict.finding import Remark, finding
 from gdcli.verdict.inspection import inspect
 from gdcli.verdict.status import Status
 from gdcli.verdict.terrain import Terrain
@@ -21,11 +22,30 @@ _TRIAL_CYCLES = 20_000
 _LEVEL = 1e-14  # of the greatest curvature: a direction this flat sets no pace
 _SHARES_OF_BEST = 1, 0.9, 0.3, 0.1, 0.01  # the way to a minimum may be steeper than its bottom
 _CUTS = 3, 10, 100
+# Beyond these the problem is badly scaled, and the cure is a method that needs no rate.
+_USUAL_RATES = 1e-8, 1e4
 _SLOW_DECAY = 0.001
 _NUDGE = 4  # a start is moved by the way to a lower point over this
 
 
-def advise(job: Job, strategy: Strategy, failure: Solution) -> Advice | None:
+def advised(job: Job, strategy: Strategy, failure: Solution) -> Solution:
+    """A run that fell for ever is the rate's fault if another rate stays in the valley."""
+    has_fallen = failure.status is Status.DIVERGED and not failure.rate_fault
+    if not has_fallen or failure.plan.rate is None:
+        return replace(failure, advice=_advice(job, strategy, failure))
+    advice = _advice(job, strategy, replace(failure, rate_fault=True))
+    if advice is None or advice.options is None:
+        return failure
+    if advice.options.is_auto:
+        return replace(failure, advice=advice._replace(rates=None))
+    return replace(failure, advice=advice, findings=(finding(Remark.THROWN_OUT), *failure.findings))
+
+
+def _is_usual(rate: float) -> bool:
+    return _USUAL_RATES[0] <= rate <= _USUAL_RATES[1]
+
+
+def _advice(job: Job, strategy: Strategy, failure: Solution) -> Advice | None:
     def attempt(options: Options) -> Solution | None:
         try:
             run = strategy(job.with_options(options).limited(_TRIAL_CYCLES)).unless_interrupted()
@@ -39,13 +59,19 @@ def advise(job: Job, strategy: Strategy, failure: Solution) -> Advice | None:
     if failure.rate_fault and options.methods[0] in ("gd", "sgd"):
         rates = _rates_from_curvature(failure, found)
     for remedy in _remedies(options, failure, rates):
-        if attempt(remedy):
+        if _has_usual_rate(remedy) and attempt(remedy):
             return Advice(rates, remedy)
+    if rates and rates.curvature_at == "start":  # its best rate was tried in vain
+        rates = rates._replace(best_lr=None)
     if found:
         return Advice(rates, automatic)
     if options.x0 is not None and attempt(anywhere := replace(automatic, x0=None)):
         return Advice(rates, anywhere)
     return rates and Advice(rates, None)
+
+
+def _has_usual_rate(options: Options) -> bool:
+    return all(isinstance(rate, Mapping) or _is_usual(rate) for rate in options.lr)
 
 
 def _rates_from_curvature(failure: Solution, found: Solution | None) -> Rates | None:
@@ -71,7 +97,8 @@ def _rates_at(run: Solution, where: Literal["minimum", "start"]) -> Rates | None
     if not TINY < most < math.inf:
         return None
     least = least if least > _LEVEL * most else most
-    return Rates(_rounded(2 / most, 12), _rounded(2 / (least + most), 12), where)
+    best = _rounded(2 / (least + most), 12)
+    return Rates(_rounded(2 / most, 12), best if _is_usual(best) else None, where)
 
 
 def _remedies(options: Options, failure: Solution, rates: Rates | None) -> Iterator[Options]:
@@ -84,7 +111,7 @@ def _remedies(options: Options, failure: Solution, rates: Rates | None) -> Itera
         yield replace(options, precision=None)
     if failure.status is Status.MAX_ITER and (options.max_iter or MAX_ITER) < MAX_ITER:
         yield (options := replace(options, max_iter=None))
-    if rates:
+    if rates and rates.best_lr:
         for share in _SHARES_OF_BEST:
             yield replace(options, lr=(_rounded(share * rates.best_lr, 3),))
     elif failure.plan.rate is not None and METHODS[options.methods[0]].family is Family.FIXED_RATE:

@@ -35,7 +35,7 @@ class Rates(NamedTuple):
     """What the curvature says of the rate."""
 
     stable_below: float
-    best_lr: float
+    best_lr: float | None  # None if it is not worth typing
     curvature_at: Literal["minimum", "start"]
 
 

@@ -1,13 +1,12 @@
 """The way in: every run that a job asks for, each failure with its advice."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 from gdcli.problem.space import Point
 from gdcli.solve.comparison import compared, sweep
 from gdcli.solve.job import Job, Strategy
 from gdcli.solve.solution import Solution
-lazy from gdcli.solve.advice import advise
+lazy from gdcli.solve.advice import advised
 
 
 def solve(job: Job, strategy: Strategy, start: Callable[[Job], Point]) -> Solution:
@@ -27,6 +26,6 @@ def _with_advice(job: Job, strategy: Strategy) -> Solution:
     if not solution.status.is_failure:
         return solution
     try:
-        return replace(solution, advice=advise(job.quiet(), strategy, solution))
+        return advised(job.quiet(), strategy, solution)
     except KeyboardInterrupt:
         return solution.interrupted()

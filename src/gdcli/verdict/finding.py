@@ -33,6 +33,8 @@ class Remark(Enum):
     """How a result was arrived at."""
 
     MOVED_START = auto()
+    PLAIN_START = auto()
+    THROWN_OUT = auto()
     CHOSE_RATE = auto()
     CHOSE_SCHEDULE = auto()
     BEST_OF_STARTS = auto()

@@ -20,7 +20,7 @@ class Candidates:
 
     def __init__(self, structure: Structure, observed: Array, rng: np.random.Generator) -> None:
         self.structure, self._observed, self._rng = structure, observed, rng
-        self._spectrum = Spectrum(structure.axis, observed)
+        self._spectrum = Spectrum(structure.axis, observed, len(structure.wave_angles))
 
     def draw(self, count: int) -> Array:
         draw = MagnitudeDraw(self.structure, self._spectrum, self._row_pool, self._rng, count)

@@ -1,6 +1,8 @@
 """How much of the data a wave of each frequency explains, by fast Fourier transforms."""
 
+import copy
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +18,7 @@ class Periodogram:
     """Of detrended rows, each moved to the nearest point of a grid. Frequencies are angular."""
 
     def __init__(self, axis: Array, observed: Array, cell: float, is_even: bool) -> None:
-        places = axis - axis.min()
+        places = self._places = axis - axis.min()
         centred, level = places - places.mean(), observed - observed.mean()
         self._values = level - centred * (centred @ level / (centred @ centred or 1))
         self._cells = np.rint(places / cell).astype(int)
@@ -25,10 +27,21 @@ class Periodogram:
         self._length = max(_COARSE * cells, 0 if is_even else min(_FINE * cells, _AFFORDABLE))
         # Only so far does the grid hold twice the frequency, which `shares` needs.
         self._count = self._length // (2 if is_even else 4) + 1
-        self.frequencies = 2 * np.pi / (cell * self._length) * np.arange(self._count)
+        self.frequencies: Array = np.arange(self._count, dtype=float) * (
+            2 * np.pi / cell / self._length
+        )
+        self.shares = self._shares()
 
-    @cached_property
-    def shares(self) -> Array:
+    def without(self, frequency: float) -> Self:
+        """Of what is left once the best wave of this frequency is taken out (prewhitening)."""
+        angles = frequency * self._places
+        waves = np.column_stack([np.sin(angles), np.cos(angles), np.ones(len(angles))])
+        rest = copy.copy(self)
+        rest._values = self._values - waves @ np.linalg.lstsq(waves, self._values)[0]
+        rest.shares = rest._shares()
+        return rest
+
+    def _shares(self) -> Array:
         """Of the variance, by least squares with a free mean (Lomb, Scargle, Zechmeister)."""
         values = self._transform(self._values)[: self._count]
         variance = self._values @ self._values / len(self._values) or 1.0
@@ -43,7 +56,7 @@ class Periodogram:
     @property
     def window(self) -> Array:
         """How nearly all the rows fall on one phase of each frequency, from 0 to 1."""
-        return abs(self._window[: self._count])
+        return np.abs(self._window[: self._count])
 
     @cached_property
     def _window(self) -> NDArray[np.complex128]:

@@ -21,6 +21,7 @@ _PAST_NYQUIST, _FEW_CELLS = (2, 16), 2**17  # how far uneven rows are searched, 
 _ON_A_GRID = 0.9  # of the spectral window: an alias then fits four fifths as well
 _SHARE_ERROR = 0.02  # of the variance, from the spacing of the periodogram's frequencies
 _CLEARLY_LESS = 0.5
+_MOST_WAVES = 6  # that are removed in turn
 _MOST_SIDEBANDS = 4  # between two strong ones
 _MOST_CELLS = 2**20  # which keeps the transform to some milliseconds
 
@@ -34,8 +35,8 @@ class _Gaps(NamedTuple):
 class Spectrum:
     """Frequencies are angular. The rows may be unevenly spaced and in any order."""
 
-    def __init__(self, axis: Array, observed: Array) -> None:
-        self._axis, self._observed = axis, observed
+    def __init__(self, axis: Array, observed: Array, waves: int) -> None:
+        self._axis, self._observed, self._waves = axis, observed, waves
 
     @property
     def closest_rows(self) -> tuple[int, int] | None:
@@ -82,11 +83,20 @@ class Spectrum:
 
     @cached_property
     def _peaks(self) -> Array:
+        """Among uneven rows the echoes of a strong wave drown a weak one, until it is removed."""
+        periodogram, leading = self._periodogram, []
+        for _ in range(0 if self._is_even else min(self._waves, _MOST_WAVES) - 1):
+            leading.append(self._peaks_of(periodogram)[0])
+            periodogram = periodogram.without(leading[-1])
+        return np.append(leading, self._peaks_of(periodogram))
+
+    def _peaks_of(self, periodogram: Periodogram) -> Array:
         """Strongest first. If there is none, the slowest frequency above 0."""
-        frequencies, shares = self._periodogram.frequencies, self._periodogram.shares
+        frequencies, shares = periodogram.frequencies, periodogram.shares
         is_peak = (shares >= np.roll(shares, 1)) & (shares >= np.roll(shares, -1))
         peaks = np.flatnonzero(is_peak & (frequencies <= min(self._reach, self._unaliased)))
-        return frequencies[peaks[np.argsort(-shares[peaks])[:_PEAKS]] if len(peaks) else [1]]
+        strongest = peaks[np.argsort(-shares[peaks])[:_PEAKS]]
+        return frequencies[strongest if len(peaks) else [1]]
 
     @cached_property
     def _is_even(self) -> bool:

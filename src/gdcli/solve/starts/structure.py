@@ -84,6 +84,6 @@ class Structure:
         angles = [node.arguments[0] for node in nodes if node.operation in PERIODIC]
         return [
             angle
-            for angle in angles
+            for angle in dict.fromkeys(angles)
             if angle in self.nodes_with_data and set(self.unknown) & set(self.names_under(angle))
         ]

@@ -16,6 +16,7 @@ from gdcli.solve.comparison import best_of, lowest_of
 from gdcli.solve.job import Job
 from gdcli.solve.solution import Solution
 from gdcli.solve.solver import solve
+from gdcli.solve.starts.plain import noting_plain_start, plain_start, plain_values
 from gdcli.verdict.finding import Remark
 lazy from gdcli.solve.starts.counts import CountSearch
 lazy from gdcli.solve.starts.fit_start import StartSearch
@@ -34,14 +35,14 @@ def solve_fit(job: Job) -> Solution:
     assert isinstance(objective, FitObjective)
     if not isinstance(objective.loss, RobustLoss):
         strategy = FitStrategy(job, objective)
-        return solve(job, strategy, strategy.start)
+        return noting_plain_start(job, solve(job, strategy, strategy.start))
     strategy = FitStrategy(job, plain := objective.with_loss(SQUARED))
     robust, start = robust_fit(job.problem.on(plain), objective.loss, strategy.robust_starts())
 
     def from_robust_start(job: Job) -> Solution:
         return job.run(start if job.options.is_auto else strategy.start(job))
 
-    return solve(job.on(robust), from_robust_start, strategy.start)
+    return noting_plain_start(job, solve(job.on(robust), from_robust_start, strategy.start))
 
 
 def refit(job: Job, start: Array) -> Solution:
@@ -100,6 +101,8 @@ class FitStrategy:
 
     def start(self, job: Job) -> Array:
         """Given values; 0 for the rest of a linear model; searched ones for any other."""
+        if plain_values(job):
+            return plain_start(job)
         given = job.given_start()
         if self._needs_search(job):
             return self._search(given)[1][0]
@@ -108,9 +111,10 @@ class FitStrategy:
 
     def robust_starts(self) -> list[Array]:
         """The usual start, and one from data in which outliers cannot pose as features."""
-        starts = [self.start(self.job)]
-        if self._needs_search(self.job) and (smooth := despiked(self.objective)):
-            starts.append(FitStrategy(self.job, smooth).start(self.job))
+        job = self.job.with_options(lr=(), sweep=False)  # the scale comes from the best fit
+        starts = [self.start(job)]
+        if self._needs_search(job) and (smooth := despiked(self.objective)):
+            starts.append(FitStrategy(job, smooth).start(job))
         return starts
 
     def _needs_search(self, job: Job) -> bool:
