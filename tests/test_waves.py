@@ -54,4 +54,4 @@ def test_the_periodogram_is_that_of_least_squares():
     periodogram = Periodogram(x, y, cell=1.0, is_even=False)
     for w, share in zip(periodogram.frequencies[50::97], periodogram.shares[50::97], strict=True):
         waves = np.column_stack([np.sin(w * x), np.cos(w * x), np.ones(30)])
-        assert share == pytest.approx(1 - np.linalg.lstsq(waves, y)[1][0] / (y @ y))
+        assert share == pytest.approx(1 - np.linalg.lstsq(waves, y)[1][0] / (y @ y), abs=1e-5)

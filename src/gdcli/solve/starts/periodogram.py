@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from gdcli.problem.space import Array
 
 _FINE, _COARSE = 8, 2  # frequencies to the width of a peak
-_AFFORDABLE = 2**19  # points in a transform, which then takes some milliseconds
+_AFFORDABLE = 2**18  # points in a transform, which then takes some milliseconds
 _LEAST_DETERMINANT = 0.01  # below this the rows cannot tell a sine from a cosine or a constant
 
 
@@ -43,15 +43,14 @@ class Periodogram:
 
     def _shares(self) -> Array:
         """Of the variance, by least squares with a free mean (Lomb, Scargle, Zechmeister)."""
-        values = self._transform(self._values)[: self._count]
-        variance = self._values @ self._values / len(self._values) or 1.0
+        values = self._transform(self._values / (self._values.std() or 1))[: self._count]
         if self._is_even:  # sines and cosines are then orthogonal, and equally long
-            return np.asarray(2 * abs(values) ** 2 / variance)
+            return np.asarray(2 * abs(values) ** 2)
         mean = self._window[: self._count]
         spread, skew = 1 - abs(mean) ** 2, self._window[::2] - mean**2
         determinant = np.maximum(spread**2 - abs(skew) ** 2, _LEAST_DETERMINANT)
         explained = spread * abs(values) ** 2 - (skew.conj() * values**2).real
-        return np.asarray(2 * explained / determinant / variance)
+        return np.asarray(2 * explained / determinant)
 
     @property
     def window(self) -> Array:
@@ -63,4 +62,6 @@ class Periodogram:
         return self._transform(None)
 
     def _transform(self, weights: Array | None) -> NDArray[np.complex128]:
-        return np.fft.rfft(np.bincount(self._cells, weights) / len(self._cells), self._length)
+        """In single precision, which is twice as fast, and plenty to rank peaks."""
+        grid = np.bincount(self._cells, weights) / len(self._cells)
+        return np.fft.rfft(grid.astype(np.float32), self._length)

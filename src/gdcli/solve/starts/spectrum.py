@@ -15,9 +15,10 @@ _NEAR_PEAK = 0.7  # how often a frequency is drawn from a peak
 _SLOWEST = 0.5  # any slower wave looks like a straight line
 _PEAK_WIDTH = 0.7
 _SAME_PLACE = 1e-9  # of the mean gap: rows so close are repeats
+_DENSE = 5_000  # rows
 _NEARLY_EVEN = 0.9  # the least gap over the typical one
 _OVERSAMPLING, _MANY_ROWS = 4, 50_000  # grid cells to half a wave, unless the rows are many
-_PAST_NYQUIST, _FEW_CELLS = (2, 16), 2**17  # how far uneven rows are searched, as the grid allows
+_PAST_NYQUIST, _FEW_CELLS = (2, 16), 2**16  # how far uneven rows are searched, as the grid allows
 _ON_A_GRID = 0.9  # of the spectral window: an alias then fits four fifths as well
 _SHARE_ERROR = 0.02  # of the variance, from the spacing of the periodogram's frequencies
 _CLEARLY_LESS = 0.5
@@ -100,8 +101,8 @@ class Spectrum:
 
     @cached_property
     def _is_even(self) -> bool:
-        """Very many rows count as even, since they leave no room to look further."""
-        return self._gaps.least > _NEARLY_EVEN * self._gaps.typical or len(self._axis) > _MANY_ROWS
+        """Dense rows count as even, since they leave no room to look further."""
+        return self._gaps.least > _NEARLY_EVEN * self._gaps.typical or len(self._axis) > _DENSE
 
     @cached_property
     def _reach(self) -> float:
@@ -128,6 +129,7 @@ class Spectrum:
 
     @cached_property
     def _periodogram(self) -> Periodogram:
-        cell = np.pi / self._reach / (_OVERSAMPLING if len(self._axis) <= _MANY_ROWS else 1)
+        half_wave = self._gaps.typical if self._is_even else np.pi / self._reach
+        cell = half_wave / (_OVERSAMPLING if len(self._axis) < _MANY_ROWS else 1)
         cell = max(cell, self._span / _MOST_CELLS)
         return Periodogram(self._axis, self._observed, cell, self._is_even)
