@@ -76,7 +76,7 @@ class ArrayTable(TypedTable):
         column = self._data[index]
         if column.dtype.kind in "fiub":
             return Column(np.ascontiguousarray(column, dtype=float))
-        if column.dtype.kind == "M" and not np.isnat(column).all():
+        if column.dtype.kind == "M" and not np.isnat(column.astype("datetime64[us]")).all():
             moments = column.astype("datetime64[us]")
             origin = np.nanmin(moments)
             return Column((moments - origin) / np.timedelta64(1, "D"), origin.item())

@@ -50,7 +50,7 @@ class PlainRows(NamedTuple):
         doubtful = [column.values for column in columns if not np.isfinite(column.values).all()]
         if any(np.isinf(values).any() for values in doubtful):
             return False
-        if len(doubtful) == len(columns) and np.isnan(doubtful).all(axis=0).any():
+        if len(doubtful) == len(columns) and np.isnan(np.array(doubtful)).all(axis=0).any():
             return False
         # Fewer rows than lines is right for blank lines, but not if a quoted cell took them.
         rows = len(columns[0].values)

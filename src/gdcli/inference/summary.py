@@ -137,7 +137,7 @@ def _quantities(x: Array, derived: Sequence[Quantity]) -> tuple[Array, Array]:
 def _is_determined(slopes: Array, uncertainty: Uncertainty) -> Flags:
     free = uncertainty.undetermined
     is_open = abs(slopes @ free) > TAKES_PART * (abs(slopes) @ abs(free))
-    return np.logical_not(is_open.any(axis=1))
+    return ~np.asarray(is_open.any(axis=1))
 
 
 def _residual_squares(objective: FitObjective, rows: Rows, x: Array) -> float:

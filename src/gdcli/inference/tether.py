@@ -217,7 +217,7 @@ def _moved(at: Local, step: Array) -> Local:
 def _adapted(damping: Array, has_gained: Flags, is_lost: Flags) -> Array:
     eased = np.where(damping > _FIRST_DAMPING, damping / _DAMPING_FACTOR**0.5, 0)
     raised = np.maximum(damping * _DAMPING_FACTOR, _FIRST_DAMPING)
-    return np.select([has_gained, is_lost], [eased, raised], damping)
+    return np.where(has_gained, eased, np.where(is_lost, raised, damping))
 
 
 def _stiffness(lanes: Lanes, at: Local) -> Array:

@@ -33,7 +33,7 @@ class Uncertainty(NamedTuple):
 
     def correlations(self) -> Array:
         directions = self.root / self.errors[:, None]
-        return (directions @ directions.T).clip(-1, 1)
+        return np.asarray(directions @ directions.T).clip(-1, 1)
 
 
 def estimate(oracle: Oracle[FitObjective], x: Array, is_absolute: bool) -> Uncertainty:

@@ -114,8 +114,7 @@ class FitObjective[M: Model = Model](Objective):
         products = self._products(x)[1]
         if len(products) > 1:
             return products[:-1, :-1]
-        triangle = self.linearize(x).triangle
-        return triangle.T @ triangle
+        return self.linearize(x).curvature
 
     def linearize(self, x: Point, precise: bool = False) -> Linearization:
         """`precise` takes Jᵀr in extended precision, which badly conditioned fits need."""

@@ -36,8 +36,7 @@ class Likelihood(FitObjective):
 
     @override
     def curvature(self, x: Array) -> Array:
-        triangle = self.linearize(x).triangle
-        return triangle.T @ triangle
+        return self.linearize(x).curvature
 
     def information(self, x: Array) -> Array:
         """For each row, on average. At a kink it is taken from the scores, having no other."""
@@ -69,7 +68,7 @@ class Likelihood(FitObjective):
 
     def _scores_squared(self, x: Array) -> Array:
         systems = self.over_blocks(lambda rows: (scores := self.system(x, rows)[:-1]) @ scores.T)
-        return np.sum(systems, axis=0) / len(self.rows)
+        return np.asarray(sum(systems) / len(self.rows))
 
     @override
     def _slope_sizes(self, x: Point) -> Array:

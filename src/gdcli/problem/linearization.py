@@ -49,8 +49,12 @@ class Linearization(NamedTuple):
     @property
     def lengths(self) -> Array:
         """Of the Jacobian's columns."""
-        lengths: Array = np.hypot.reduce(self.triangle, axis=0)
-        return lengths
+        return np.asarray(np.hypot.reduce(self.triangle, axis=0))
+
+    @property
+    def curvature(self) -> Array:
+        """The Gauss-Newton matrix."""
+        return np.asarray(self.triangle.T @ self.triangle)
 
     def modes(self, free: Flags | None = None, lengths: Array | None = None) -> Modes:
         """Of the `free` columns, each divided by its length."""

@@ -42,8 +42,7 @@ def hessian(oracle: Oracle, x: Point) -> Matrix:
     objective = oracle.objective
     if oracle.problem.has_rows:
         assert isinstance(objective, OnRows)
-        triangle = objective.linearize(x).triangle
-        return triangle.T @ triangle
+        return objective.linearize(x).curvature
     assert isinstance(objective, Curved)
     return objective.hessian(x)
 

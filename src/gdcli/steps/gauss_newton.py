@@ -14,7 +14,7 @@ _MOST_PULLED_BACK = 8  # of the largest parameters
 
 
 def gauss_newton_model(oracle: Oracle, x: Point, held: Mask) -> Quadratic | None:
-    objective, free = oracle.objective, np.logical_not(held)
+    objective, free = oracle.objective, ~np.asarray(held)
     assert isinstance(objective, OnRows)
     linearization = objective.linearize(x, precise=True)
     if not linearization.is_finite:

@@ -118,7 +118,7 @@ class System:
             failed = np.flatnonzero(np.isin(stage.writes, suspects) & np.isnan(terms))
             if len(failed):
                 names = [*stage.formula.variables, *stage.formula.others]
-                inputs = dict(zip(names, stage.inputs(slots, failed[0]), strict=True))
+                inputs = dict(zip(names, stage.inputs(slots, int(failed[0])), strict=True))
                 if step := stage.formula.undefined_step(inputs):
                     break
                 suspects = stage.reads[:, failed[0]]

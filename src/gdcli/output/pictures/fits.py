@@ -53,7 +53,7 @@ def _curve(fit: Fit, part: FitObjective, target: str, label: str) -> Panel:
         (-1, fit.solved.start),
         *((row.cycle, row.x) for row in fit.solved.path[:_MOST_CURVES]),
     ]
-    cycles = np.array([*(cycle for cycle, _ in rows), fit.cycles])
+    cycles = np.array([*(cycle for cycle, _ in rows), fit.cycles], dtype=float)
     earlier = [part.model.predict(vector(point), [x]) for _, point in rows]
     history = [without_poles(curve, y_range) for curve in (*earlier, y)]
     layers = [Layer(Shape.DOTS, places, part.rows.observed, 1, label)]

@@ -47,7 +47,7 @@ def tuning(result: Tuning) -> list[Panel]:
         steps.append(Layer(Shape.STEPS, at, lengths, 0, "", at))
     finite = outputs[np.isfinite(outputs)]
     log_y = len(finite) > 0 and finite.min() >= 0 and finite.max() > _WIDE_RANGE * finite.min()
-    return _stacked("evaluations", "output", values, steps, log_y, False)
+    return _stacked("evaluations", "output", values, steps, bool(log_y), False)
 
 
 def sweep(runs: Sequence[Result]) -> Panel:

@@ -142,7 +142,7 @@ def _ranked(losses: np.ndarray) -> np.ndarray:
         return losses
     levels = np.unique(np.quantile(finite, np.linspace(0, 1, _LEVELS + 1) ** 2))
     ranks = np.interp(losses, levels, np.linspace(0, _LEVELS, len(levels)))
-    return np.where(np.isnan(losses), np.nan, ranks)
+    return np.asarray(np.where(np.isnan(losses), np.nan, ranks))
 
 
 def _steps(paths: list[Track], places: list[tuple[Array, ...]]) -> list[Layer]:

@@ -86,7 +86,7 @@ def choose(problem: Problem) -> tuple[str, Callable[..., Steps]]:
 
 
 def _free(oracle: Oracle, here: Sample) -> Flags:
-    return np.logical_not(oracle.held(here))
+    return ~np.asarray(oracle.held(here))
 
 
 def _within(radius: float, modes: Modes) -> Array:

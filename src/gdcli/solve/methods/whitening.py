@@ -24,7 +24,9 @@ def whitening(
     linearization = fit.linearize(x)
     if not linearization.is_finite:
         return np.eye(len(x)), 0.0
-    free = np.isinf(box.lower) & np.isinf(box.upper) if box else np.full(len(x), True)
+    free = np.full(len(x), True)
+    if box:
+        free &= np.isinf(box.lower) & np.isinf(box.upper)
     basis = _basis(linearization, free)
     _, distance = linearization.full_step(free)
     basis /= _overreach(basis, x, ~fit.predictor.linear, distance)

@@ -112,7 +112,7 @@ class LikelihoodSearch:
         here = oracle.sample(start)
         for step in islice(lm(oracle, here), _STEPS):
             here = Sample(*step[:3])
-        x, linear, free = vector(here.x), fit.linearize(here.x), np.logical_not(oracle.held(here))
+        x, linear, free = vector(here.x), fit.linearize(here.x), ~np.asarray(oracle.held(here))
         is_peak = (
             linear.is_finite
             and linear.rank(free) == free.sum()

@@ -112,7 +112,7 @@ class Projection:
         system[~np.isfinite(system)] = 0
         projected = triangle_of(system.mT)[:, len(self._linear) :, len(self._linear) :]
         jacobian, residuals = projected[:, :, :-1], projected[:, :, -1:]
-        lengths: Array = np.hypot.reduce(jacobian, axis=1)[:, None] + TINY
+        lengths: Array = np.asarray(np.hypot.reduce(jacobian, axis=1))[:, None] + TINY
         scaled = np.nan_to_num(jacobian / lengths)
         ridge = (damping[:, None, None] + _LEAST_DAMPING) * np.eye(len(self.unknown))
         return (_solved(scaled.mT @ scaled + ridge, scaled.mT @ residuals) / lengths.mT)[:, :, 0].T
@@ -146,4 +146,4 @@ def _solved(matrices: Array, sides: Array) -> Array:
     try:
         return np.linalg.solve(matrices, sides)
     except np.linalg.LinAlgError:  # one singular matrix fails the whole stack
-        return np.linalg.pinv(matrices) @ sides
+        return np.asarray(np.linalg.pinv(matrices) @ sides)
