@@ -41,7 +41,7 @@ def test_result_can_be_pickled():
     fit = gdcli.fit({"x": [1, 2, 3], "y": [2, 4, 7]})
     copy = pickle.loads(pickle.dumps(fit))
     assert copy.solution == pytest.approx({"intercept": -2 / 3, "w_x": 2.5})
-    assert (copy.loss, copy.exit_code) == (pytest.approx(1 / 36), 0)
+    assert (copy.value, copy.exit_code) == (pytest.approx(1 / 36), 0)
     assert copy.to_dict() == fit.to_dict()
 
 
@@ -49,7 +49,7 @@ def test_comparison_and_derivation_can_be_pickled():
     runs = pickle.loads(
         pickle.dumps(gdcli.minimize("1-x^2", maximize=True, x0=1, lr=[0.5, 2]))
     ).runs
-    assert [run.loss for run in runs] == [-1, 0]
+    assert [run.value for run in runs] == [1, 0]
     assert pickle.loads(pickle.dumps(gdcli.derive("x^2"))).gradient == {"x": "2*x"}
 
 

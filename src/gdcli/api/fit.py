@@ -23,6 +23,9 @@ def fit(
     fix: Mapping[str, float] | None = None,
     sigma: str | None = None,
     loss: str | None = None,
+    sigma_x: str | Sequence[str] | None = None,
+    trials: str | None = None,
+    likelihood: str | None = None,
     interval: str | None = None,
     level: float | None = None,
     inputs: float | Sequence[float] | None = None,
@@ -39,6 +42,7 @@ def fit(
     options = checked_options(**given)
     for_data: dict[str, Any] = {"model": model, "y": several(y), "fix": fix, "sigma": sigma}
     for_data |= {"let": several(let), "loss": loss, "interval": interval, "level": level}
+    for_data |= {"sigma_x": several(sigma_x), "trials": trials, "likelihood": likelihood}
     if data is None:
         if words := reading.words():
             raise InputError(f"{words[0]} needs a data file.")

@@ -33,7 +33,20 @@ lazy from gdcli.output.pictures import prepare
 @options.let
 @options.fix(help="Hold a parameter at a value.")
 @option("--sigma", metavar="COLUMN", help="Each row's absolute error.")
-@option("--loss", metavar="NAME", help="squared, or huber to resist outliers.  [default: squared]")
+@option(
+    "--sigma-x",
+    multiple=True,
+    metavar="FORMULA",
+    help="The input's error, beside --sigma. With several inputs, name it: 't = dt'.",
+)
+@option(
+    "--loss",
+    metavar="NAME",
+    help="squared, huber (resists outliers), binomial, poisson, quasibinomial or quasipoisson.  "
+    "[default: squared, or binomial for 0s and 1s under a sigmoid]",
+)
+@option("--trials", metavar="FORMULA", help="How many trials each row's proportion is of.")
+@option("--likelihood", metavar="FORMULA", help="A row's log-likelihood, in place of --model.")
 @option(
     "--interval",
     metavar="KIND",

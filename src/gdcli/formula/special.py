@@ -32,13 +32,18 @@ def polygamma(order: float, x: float) -> float:
     if not -_MAX_ORDER < x < math.inf or (x <= 0 and float(x).is_integer()):
         return math.nan
     n, steps = int(order), math.ceil(max(0, _ASYMPTOTIC - x))
+    terms = _polygamma_terms(n, x, steps, math.log)
+    return math.fsum(terms) if n % 2 else -math.fsum(terms)
+
+
+def _polygamma_terms[N: (float, Array)](n: int, x: N, steps: int, log: Callable[[N], N]) -> list[N]:
     far = x + steps
     terms = [math.factorial(n) * (x + step) ** -(n + 1) for step in range(steps)]
-    terms.append(math.factorial(n - 1) * far**-n if n else -math.log(far))
+    terms.append(math.factorial(n - 1) * far**-n if n else -log(far))
     terms.append(math.factorial(n) * far ** -(n + 1) / 2)
     for k, bernoulli in _BERNOULLI.items():
         terms.append(bernoulli * math.factorial(k + n - 1) / math.factorial(k) * far ** -(k + n))
-    return math.fsum(terms) if n % 2 else -math.fsum(terms)
+    return terms
 
 
 def besselj(order: float, x: float) -> float:
@@ -53,6 +58,11 @@ def on_arrays(name: str, on_floats: Callable[..., float]) -> Callable[..., Array
 
     def function(*arguments: Array) -> Array:
         arrays = np.broadcast_arrays(*arguments)
+        is_one_order = name == "polygamma" and np.ndim(arguments[0]) == 0 < arrays[0].ndim
+        if is_one_order and (arrays[1] > 0).all():  # as in a likelihood, on all its rows
+            n = int(arguments[0])
+            total = np.sum(_polygamma_terms(n, arrays[1], _ASYMPTOTIC, np.log), axis=0)
+            return np.asarray(total if n % 2 else -total)
         if arrays[0].size < worth_importing:
             numbers = (array.ravel().tolist() for array in arrays)
             values = map(partial(forgiving, on_floats), *numbers, strict=True)

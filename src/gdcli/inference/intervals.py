@@ -4,18 +4,19 @@ from collections.abc import Sequence
 from dataclasses import replace
 from enum import StrEnum, auto
 from functools import partial
-from itertools import compress, islice
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
 from gdcli.inference.linearity import is_symmetric
+from gdcli.inference.student import t_reach
 from gdcli.inference.summary import DEFAULT_LEVEL, Summary, summarize
+from gdcli.losses.loss import RobustLoss
 from gdcli.objectives.fit import FitObjective
-from gdcli.problem.objective import Sample
 from gdcli.problem.space import Array, Flags, Indexes, vector
 from gdcli.solve.job import Job
-from gdcli.solve.methods.least_squares import lm
+from gdcli.solve.methods.least_squares import descended
 from gdcli.solve.solution import Solution
 from gdcli.solve.strategies.fit import refit
 from gdcli.verdict.finding import Caveat, Finding, Remark, finding
@@ -24,6 +25,7 @@ lazy from gdcli.inference.tether import Limits, Quantity
 
 _ROUNDS = 4  # of profiling and fitting again
 _POLISHING_STEPS = 30
+_FEWEST = 2  # degrees of freedom, since with 1 an interval is three times as wide
 
 
 class Kind(StrEnum):
@@ -73,12 +75,14 @@ def _profiled(
     needed = summary.has_interval & ~is_symmetric(solution, summary, derived)
     if not needed.any():
         return summary._replace(is_profiled=not objective.is_quadratic), None
-    centre = vector(solution.x) if solution.converged else _polished(solution)
+    centre = vector(solution.x)
+    if not solution.converged:  # a stochastic run ends near the best fit, which a profile needs
+        centre = descended(solution.oracle().on(objective), centre, _POLISHING_STEPS)
     found = profile(
         partial(_surface, objective),
         centre[None],
         np.array([summary.variance]),
-        np.array([summary.reach]),
+        np.array([_reach(objective, centre, summary)]),
         Limits(problem.box, problem.constraints),
         derived,
         needed[None],
@@ -92,21 +96,21 @@ def _profiled(
     return summary, found.better[0] if np.isfinite(found.better).all() else None
 
 
+def _reach(objective: FitObjective, x: Array, summary: Summary) -> float:
+    """Rows beyond a robust threshold say little of the scatter, so they are no degrees of freedom.
+    Counting them makes intervals too short on small samples."""
+    if not isinstance(objective.loss, RobustLoss) or summary.freedom < 1:
+        return summary.reach
+    beyond = int((abs(objective.residuals(x)) > objective.loss.threshold).sum())
+    return t_reach(summary.level, max(summary.freedom - beyond, min(summary.freedom, _FEWEST)))
+
+
 def _surface(objective: FitObjective, points: Array, _: Indexes) -> tuple[Array, Array, Array]:
     rows = len(objective.rows)
     values, gradients, curvatures = zip(
         *((*objective.evaluate(x), objective.curvature(x)) for x in points), strict=True
     )
     return rows * np.array(values), rows * np.array(gradients), rows * np.array(curvatures)
-
-
-def _polished(solution: Solution) -> Array:
-    """A stochastic run ends near the best fit, and a profile is measured from that."""
-    oracle = solution.oracle()
-    here = oracle.sample(solution.x)
-    for step in islice(lm(oracle, here), _POLISHING_STEPS):  # type: ignore[arg-type]
-        here = Sample(*step[:3])
-    return vector(here.x)
 
 
 def _refitted(job: Job, solution: Solution, start: Array) -> Solution | None:

@@ -17,6 +17,7 @@ _DEEPEST = 50  # far below Python's limit on recursion
 
 
 class Link(NamedTuple):
+    undone_by: str  # the function that gives the mean, in a formula
     of_formula: Callable[[Graph, int], int]
     of: Callable[[Array], Array]
     inverse: Callable[[Array], Array]
@@ -125,5 +126,7 @@ def _is_positive(graph: Graph, node: int) -> bool:
     return operation == "exp" or is_power or graph.constants.get(node, 0) > 0
 
 
-LOG: Link = Link(log_of, np.log, np.exp, math.inf)
-LOGIT: Link = Link(logit_of, lambda p: np.log(p / (1 - p)), lambda z: 1 / (1 + np.exp(-z)), 1.0)
+LOG: Link = Link("exp", log_of, np.log, np.exp, math.inf)
+LOGIT: Link = Link(
+    "sigmoid", logit_of, lambda p: np.log(p / (1 - p)), lambda z: 1 / (1 + np.exp(-z)), 1.0
+)

@@ -1,5 +1,6 @@
 """A model and a table to an objective, on the rows that can be fitted."""
 
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -20,10 +21,15 @@ class Loaded(NamedTuple):
     sigma: str | None
     notes: list[str]
     source: Account | None
+    locate: Callable[[int], str]  # one of those rows, in the file
 
 
-def load(model: Model, table: Table, sigma: str | None) -> Loaded:
-    names = list(dict.fromkeys([*model.columns.values(), *filter(None, [sigma])]))
+def load(
+    model: Model, table: Table, sigma: str | None, trials: str | None, sigma_x: Mapping[int, str]
+) -> Loaded:
+    """`sigma_x` is by the position of the input."""
+    extras = filter(None, [sigma, trials, *sigma_x.values()])
+    names = list(dict.fromkeys([*model.columns.values(), *extras]))
     read = dict(zip(names, table.read(names), strict=True))
     missing = np.logical_or.reduce([np.isnan(column.values) for column in read.values()])
     dropped = int(missing.sum())
@@ -44,6 +50,13 @@ def load(model: Model, table: Table, sigma: str | None) -> Loaded:
         )
     targets = [model.columns[name] for name in model.target.others]
     (observed,) = model.target.value.on_arrays(*(values[name] for name in targets))
+    if not targets:  # as in a likelihood
+        observed, targets = np.full(rows, observed), names
+    if trials:
+        is_count = (values[trials] >= 1) & (values[trials] % 1 == 0)
+        refuse_any(~is_count, trials, "is no number of trials: it must be whole, and at least 1.")
+    for column in sigma_x.values():
+        refuse_any(values[column] < 0, column, "is no error bar: --sigma-x cannot be negative.")
     refuse_any(~np.isfinite(observed), targets[0], "gives the model's left side no value.")
     refuse_any(abs(observed) > 1e150, targets[0], "is too large to square: the limit is 1e150.")
     if 0 < abs(observed).max() < 1e-140:
@@ -55,8 +68,13 @@ def load(model: Model, table: Table, sigma: str | None) -> Loaded:
         problem = f"is the sum of the other rows, as in a totals row. {REMEDY}"
         refuse_any(np.arange(rows) == row, targets[0], problem)
     inputs = [values[model.columns[name]] for name in model.inputs]
-    weights = 1 / values[sigma] if sigma else None
+    weights = 1 / values[sigma] if sigma else np.sqrt(values[trials]) if trials else None
     columns = {name: read[column] for name, column in model.columns.items()}
     notes = list(dict.fromkeys(table.notes))
-    usable = Rows(tuple(inputs), observed, weights)
-    return Loaded(usable, dropped, columns, sigma, notes, table.source)
+    errors = {index: values[column] for index, column in sigma_x.items()}
+    usable = Rows(tuple(inputs), observed, weights, values[trials] if trials else None, errors)
+
+    def locate(row: int) -> str:
+        return table.locate(int(np.flatnonzero(~missing)[row]))
+
+    return Loaded(usable, dropped, columns, sigma, notes, table.source, locate)

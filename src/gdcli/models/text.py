@@ -8,7 +8,7 @@ from gdcli.formula.compiled import Formula
 from gdcli.formula.families.indices import check_shapes, respelled_keys
 from gdcli.formula.families.unrolling import unrolled
 from gdcli.formula.operations import RESERVED
-from gdcli.formula.statements import Expression, read_expression, read_scope
+from gdcli.formula.statements import Expression, read_expression, read_scope, without_label
 from gdcli.formula.tokens import Token, braced, tokenize
 from gdcli.problem.errors import InputError, listing, nearest, quoted
 from gdcli.problem.parameters import Parameters
@@ -57,15 +57,18 @@ def read_model(
     fixed: Mapping[str, float],
     named: Collection[str],
     let: Sequence[str] = (),
+    is_likelihood: bool = False,
 ) -> Model:
-    """`named` are the parameters that options mention."""
+    """`named` are the parameters that options mention. A likelihood's left side is only a label,
+    and its target is 1."""
     known = {*table.names, *named}
     left, right = sides(text)
     graph, root = read_side(text, right, let, known, fixed)
     names = graph.names(root)
-    target_graph, target_root = read_side(text, left, let, known, fixed)
+    target = ("1", tokenize("1")) if is_likelihood else (text, left)
+    target_graph, target_root = read_side(*target, let, known, fixed)
     columns = {name: find_column(name, table) for name in target_graph.names(target_root)}
-    if not columns:
+    if not columns and not is_likelihood:
         raise InputError("The left side of the model must name the column to predict.")
     targets = list(columns)
     tokens = [*right, *(token for definition in let for token in tokenize(definition))]
@@ -136,7 +139,13 @@ def sides(text: str) -> tuple[list[Token], list[Token]]:
     return left, right
 
 
-def linear_model(target: str, inputs: list[str]) -> str:
+def as_model(likelihood: str) -> str:
+    return f"loglik = {without_label(likelihood)}" if tokenize(likelihood) else "loglik ="
+
+
+def linear_model(target: str, inputs: list[str], through: str | None = None) -> str:
+    """`through` is a function of the weighted sum, such as exp."""
+
     def spelled(name: str) -> str:
         plain = name.isascii() and name.isidentifier()
         return name if plain and name not in (*RESERVED, "pi") else braced(name)
@@ -150,7 +159,8 @@ def linear_model(target: str, inputs: list[str]) -> str:
             weight += "_"
         taken.add(weight)
         terms.append(f"{weight}*{spelled(column)}" if column else weight)
-    return f"{spelled(target)} = {' + '.join(terms)}"
+    total = " + ".join(terms)
+    return f"{spelled(target)} = {f'{through}({total})' if through else total}"
 
 
 def find_column(name: str, table: Table) -> str:
@@ -190,3 +200,22 @@ def _no_input(names: list[str], columns: list[str], table: Table) -> InputError:
         f"The model's right side uses no column.{hint} The other columns: {others}."
         + table.naming_hint()
     )
+
+
+def uncertain_inputs(sigma_x: Sequence[str], model: Model) -> dict[int, str]:
+    """From "t = dt", or just "dt" if there is one input: each error by its input's position."""
+    found: dict[int, str] = {}
+    for text in sigma_x:
+        name, equals, error = (part.strip() for part in text.partition("="))
+        is_named = bool(equals) and "(" not in name
+        if not is_named and len(model.inputs) != 1:
+            raise InputError(
+                f"--sigma-x must name its input, as in 'x = {text}'. "
+                f"The inputs: {listing(model.inputs) or 'none'}."
+            )
+        name = name.strip("{}") if is_named else model.inputs[0]
+        if name not in model.inputs or model.inputs.index(name) in found:
+            among = listing(model.inputs)
+            raise InputError(f"--sigma-x names {quoted(name)}. It takes each of {among} once.")
+        found[model.inputs.index(name)] = error if is_named else text
+    return found

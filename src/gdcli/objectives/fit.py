@@ -24,6 +24,7 @@ _ILL_CONDITIONED = 0.01  # a singular value below this makes the rounding of Jáµ
 _REMEMBERED = 16  # points, since a pass over the rows is asked about many times
 _OVERHEAD, _ROWS_PER_MICROSECOND = 20, 500  # of an evaluation, and of one operation in it
 _MATTERS = 0.01  # of the data: a parameter that can change the predictions so much has an effect
+_AT_EDGE = 1e-8  # the root of the variance that a certain row is given
 _DEAD = 1e-150  # a slope whose square underflows
 _SUM_ROUNDING = 8 * EPSILON  # of a pairwise sum over the rows
 _EXACT_MATCH = 30 * EPSILON  # of a small observed value
@@ -188,9 +189,19 @@ class FitObjective[M: Model = Model](Objective):
             line[:] = values
         if roots is not None:
             system[:-1] *= roots
+        if self.loss.link and np.isinf(predicted).any():
+            system[:, np.isinf(predicted)] = self._at_edge(
+                x, rows[np.flatnonzero(np.isinf(predicted))]
+            )
         if math.isnan(system.sum()):  # 0Â·inf, as in the slope of x^b at x = 0, whose limit is 0
             np.nan_to_num(system[:-1], copy=False, posinf=np.inf, neginf=-np.inf)
         return system, predicted
+
+    def _at_edge(self, x: Array, rows: Rows) -> Array:
+        """The system of rows whose mean is at an end of its range, where the link has no slope."""
+        means, *slopes = np.broadcast_arrays(*self.model.differentiate(x, rows.inputs))
+        inwards = np.where(means == rows.observed, np.where(means > 0, -1, 1), 0)
+        return rows.weighted(np.array([*np.divide(slopes, _AT_EDGE), inwards * _AT_EDGE]))
 
     def _differentiate(self, x: Array, rows: Rows) -> Sequence[Array]:
         inputs = [column.astype(x.dtype, copy=False) for column in rows.inputs]

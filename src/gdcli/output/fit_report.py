@@ -23,6 +23,8 @@ def describe_model(page: Page, fit: Fit) -> None:
     page.say(fit.model, label="Model: ")
     for definition in fit.let or ():
         page.say(definition, label="where ")
+    if fit.deviance is not None:
+        page.say(fit.loss, label="Loss: ")
     page.say(listing(data, 20), label="Data: ")
     fixed = (f"{name} (fixed at {brief(value, 15)})" for name, value in fit.fixed.items())
     page.say(listing([*fit.solution, *fixed], 20), label="Parameters: ")
@@ -49,8 +51,7 @@ def describe_parameters(page: Page, fit: Fit) -> None:
         ]
     )
     page.say()
-    r2 = brief(fit.r2, 8) if math.isfinite(fit.r2) else "undefined"
-    page.say(f"RSS = {brief(fit.rss, 10)}, R^2 = {r2}, method {fit.method}")
+    page.say(", ".join([*_measures(fit), f"method {fit.method}"]))
     if any(error is not None for error in fit.stderr.values()):
         page.say(_ERRORS[fit.errors])
     if fit.intervals == "profile" and any(fit.interval.values()):
@@ -59,6 +60,17 @@ def describe_parameters(page: Page, fit: Fit) -> None:
     if pairs:
         shown = (f"{' and '.join(pair['between'])} {pair['correlation']:+.3f}" for pair in pairs)
         page.say(f"Strong correlations: {listing(shown, 6)}")
+
+
+def _measures(fit: Fit) -> list[str]:
+    if fit.errors != "likelihood" and fit.deviance is None:
+        r2 = brief(fit.r2, 8) if math.isfinite(fit.r2) else "undefined"
+        rss = f"RSS = {brief(fit.rss, 10)}"
+        return [rss] if math.isnan(fit.summary.total_squares) else [rss, f"R^2 = {r2}"]
+    measures = {"deviance": fit.deviance, "loglik": fit.loglik, "AIC": fit.aic}
+    if fit.loglik is None:
+        measures["dispersion"] = fit.dispersion
+    return [f"{name} = {brief(value, 7)}" for name, value in measures.items() if value is not None]
 
 
 def _end(interval: Interval | None, side: int, digits: int) -> str:

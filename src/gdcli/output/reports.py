@@ -78,7 +78,11 @@ def data_fit(result: Fit) -> None:
             page.say()
         describe_model(page, fit)
         if fit.shows_steps:
-            _runs(page, fit, lambda run: descent_columns(run, "Loss"))
+            _runs(
+                page,
+                fit,
+                lambda run: descent_columns(run, "Loglik" if run.problem.maximizes else "Loss"),
+            )
         describe_parameters(page, fit)
         _verdict(page, fit)
 

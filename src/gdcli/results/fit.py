@@ -22,6 +22,7 @@ type Interval = tuple[float | None, float | None]  # None is an open side
 class Fit(Result):
     format_version: int = FORMAT_VERSION
     model: str
+    loss: str  # its name
     columns: dict[str, str]  # the column that each data name in the model stands for
     date_origins: dict[str, str]  # for each name that is a date, its day 0
     units: dict[str, str]  # for each name whose cells carried one
@@ -30,10 +31,14 @@ class Fit(Result):
     interval: dict[str, Interval | None]
     level: float
     intervals: str  # "profile" or "symmetric"
-    errors: str  # "scaled" by the residuals, "absolute" from --sigma, or "robust"
+    errors: str  # "scaled" by the residuals, "absolute" from --sigma, "robust" or "likelihood"
     correlations: list[dict[str, Any]]
     rss: float
     r2: float
+    loglik: float | None
+    aic: float | None
+    deviance: float | None = optional()
+    dispersion: float | None = optional()  # of counts: their variance over what the loss assumes
     degrees_of_freedom: int
     rows_used: int
     rows_dropped: int
@@ -48,7 +53,12 @@ class Fit(Result):
 
 
 def fit_of(
-    solved: Solution, summary: Summary, text: ModelText, data: Loaded, words: Sequence[str]
+    solved: Solution,
+    summary: Summary,
+    text: ModelText,
+    data: Loaded,
+    words: Sequence[str],
+    loss: str,
 ) -> Fit:
     result = result_of(replace(solved, findings=solved.findings + summary.caveats), words)
     names = solved.problem.names
@@ -63,6 +73,7 @@ def fit_of(
     return Fit(
         **vars(replace(result, let=text.let or None, fixed=text.fixed)),
         model=text.text,
+        loss=loss,
         columns=text.columns,
         date_origins=origins,
         units={name: column.unit for name, column in data.columns.items() if column.unit},
@@ -77,6 +88,10 @@ def fit_of(
         ],
         rss=summary.rss,
         r2=_r2([summary]),
+        loglik=summary.loglik,
+        aic=None if summary.loglik is None else 2 * (summary.estimated - summary.loglik),
+        deviance=summary.deviance,
+        dispersion=summary.dispersion,
         degrees_of_freedom=summary.freedom,
         rows_used=summary.rows,
         rows_dropped=data.dropped,
@@ -96,6 +111,10 @@ def merged(fits: dict[str, Fit]) -> Fit:
     def joined(name: str) -> Any:
         return {f"{y}.{k}": v for y, fit in fits.items() for k, v in getattr(fit, name).items()}
 
+    def total(field: str) -> Any:
+        values = [getattr(fit, field) for fit in parts]
+        return None if None in values else sum(values)
+
     return replace(
         max(parts, key=lambda fit: fit.exit_code),
         **{name: joined(name) for name in ("solution", "start", "stderr", "interval", "fixed")},
@@ -106,6 +125,8 @@ def merged(fits: dict[str, Fit]) -> Fit:
         evaluations=sum(fit.evaluations for fit in parts),
         rss=sum(fit.rss for fit in parts),
         r2=_r2([fit.summary for fit in parts]),
+        **{field: total(field) for field in ("loglik", "aic", "deviance")},
+        dispersion=None,
         trace=[],
         correlations=[],
         covariance_root={},

@@ -1,13 +1,12 @@
 """A solution as users see it: by name, and in words."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from gdcli.problem.problem import Problem
 from gdcli.results.command import command_line
-from gdcli.results.record import Record, attached, optional, private
+from gdcli.results.record import Record, attached, optional
 from gdcli.results.wording import in_words
 from gdcli.solve.solution import Advice, Minimum, Solution
 from gdcli.solve.trace import described, named_rate
@@ -30,7 +29,6 @@ class Result(Record):
     pace: str | None = optional()  # in a sweep: slow, fastest, overshooting or divergent
     let: list[str] | None = optional()
     fixed: dict[str, float] | None = optional()
-    loss: float = private(math.nan)  # the value as it was minimized, for ranking
     solved: Solution = attached()
 
     @property
@@ -64,7 +62,6 @@ def result_of(solved: Solution, words: Sequence[str]) -> Result:
         runs=[result_of(run, words) for run in solved.runs] if solved.runs else None,
         minima=None if solved.minima is None else [_minimum(problem, m) for m in solved.minima],
         pace=solved.pace.value if solved.pace else None,
-        loss=solved.loss,
         solved=solved,
     )
 

@@ -16,6 +16,7 @@ from gdcli.losses.links import Link
 from gdcli.losses.table import LOSSES
 from gdcli.models.formula import FormulaModel
 from gdcli.models.text import read_side, sides
+from gdcli.objectives.choosing import LIKELIHOOD
 from gdcli.problem.errors import InputError
 from gdcli.results.fit import FORMAT_VERSION, Fit
 
@@ -66,6 +67,7 @@ def _one(saved: Mapping[str, Any]) -> SavedFit:
     )
     if not 0 < level < 1:
         raise ValueError
+    loss = saved.get("loss", "squared")
     formula = Formula(graph, root, list(solution), [*fixed, *inputs])
 
     def matrix(field: str) -> np.ndarray:
@@ -81,5 +83,5 @@ def _one(saved: Mapping[str, Any]) -> SavedFit:
         matrix("covariance_root"),
         matrix("undetermined_directions"),
         t_reach(level, int(saved["degrees_of_freedom"]) if is_scaled else np.inf),
-        LOSSES[saved.get("loss", "squared")].link,
+        None if loss == LIKELIHOOD else LOSSES[loss].link,
     )

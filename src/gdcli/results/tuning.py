@@ -48,5 +48,4 @@ def tuning_of(session: Session) -> Tuning:
         trace=[{**described(problem, row), "evaluations": spent[row.cycle]} for row in rows],
         outputs=[problem.shown(trial.value) for trial in experiment.history],
         path=[(spent[row.cycle], row.step, problem.shown(row.value)) for row in path],
-        loss=end.mean,
     )

@@ -99,6 +99,7 @@ SENTENCES: dict[Enum, str] = {
     Remark.ONLY_LOCAL: "It is only local.",
     Remark.BEGAN_ELSEWHERE: "The given start led nowhere, so this run began elsewhere.",
     Remark.SEARCHED_INSTEAD: "The given start led nowhere, so start values were searched for.",
+    Remark.STOPPED_AT_ZERO: "Past 0, {names:list} would put a mean outside its range.",
     Remark.PROFILED_LOWER: "Profiling found this fit, which is better than the first.",
     Remark.BEST_FOUND: (
         "It is the best found, by {found:,} of {descents:,} descents; a search cannot prove that "

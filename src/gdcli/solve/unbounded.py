@@ -1,25 +1,27 @@
 """Likelihoods with no finite best point: separated data, and a spike that rises for ever."""
 
 from dataclasses import replace
-from itertools import compress, islice
+from functools import partial
+from itertools import compress
 
 import numpy as np
 
-from gdcli.losses.counts import CountLoss
 from gdcli.objectives.fit import FitObjective
 from gdcli.objectives.likelihood import Likelihood
+from gdcli.problem.box import Box
 from gdcli.problem.linearization import resolved, triangle_of
-from gdcli.problem.objective import Sample
 from gdcli.problem.problem import Problem
 from gdcli.problem.rows import Rows
 from gdcli.problem.space import TINY, Array, Flags, vector
-from gdcli.solve.methods.least_squares import lm
+from gdcli.solve.job import Job
+from gdcli.solve.methods.least_squares import descended
 from gdcli.solve.solution import Solution
-from gdcli.verdict.finding import Outcome, finding
+from gdcli.verdict.finding import Outcome, Remark, finding
 from gdcli.verdict.status import Status
 
 _STEPS = 100  # each of which takes a separated row's log-odds about 1 further
 _CERTAIN = 1e-9  # a row that is missed by less says nothing of the parameters
+_VANISHED = 1e-9  # of a probability or a count
 _TAKES_PART = 1e-6  # of a direction
 _BINDING = 1e-6  # of a constraint's own size
 _SHRUNK = 1e-6  # of the size of the data
@@ -27,64 +29,85 @@ _SPIKE = 5  # in log-likelihood: a row that loses so much when a width is restor
 _WIDENING = 1e4
 
 
-def with_cause_named(run: Solution, is_thorough: bool) -> Solution:
-    """`is_thorough` if the run went as far downhill as it could."""
+def with_cause_named(job: Job, run: Solution) -> Solution:
     fit = run.problem.objective
     assert isinstance(fit, FitObjective)
     if run.was_interrupted or not np.isfinite(run.value):
         return run
-    if isinstance(fit.loss, CountLoss):
-        kind, flags = Outcome.SEPARATED, _separated(run, fit, is_thorough)
-    elif isinstance(fit, Likelihood) and not run.status.is_success:
-        kind, flags = Outcome.COLLAPSED, _collapsed(fit, vector(run.x))
-    else:
-        return run
+    if isinstance(fit, Likelihood):
+        x = vector(run.x)
+        return run if run.status.is_success else _failed(run, Outcome.COLLAPSED, _collapsed(fit, x))
+    is_thorough = job.options.is_auto and not job.options.max_iter
+    x, flags = _left_to_certain_rows(run, fit, is_thorough)
+    # A background that vanishes makes rows certain too, yet its best value is finite: it is 0.
+    has_vanished = flags & (abs(x) < _VANISHED) & fit.model.linear & (x != 0)
+    if (flags & ~has_vanished).any() or not flags.any():
+        return _failed(run, Outcome.SEPARATED, flags)
+    return _stopped_at_zero(job, run, has_vanished) if is_thorough else run
+
+
+def _failed(run: Solution, kind: Outcome, flags: Flags) -> Solution:
     if not flags.any():
         return run
     findings = (finding(kind, names=list(compress(run.problem.names, flags))),)
     return replace(run, status=Status.DIVERGED, findings=findings, rate_fault=False)
 
 
-def _separated(run: Solution, fit: FitObjective, is_thorough: bool) -> Flags:
-    """Which parameters run off. If a sample of the rows is not separated, nor is the whole."""
-    x = vector(run.x)
-    for problem in map(run.problem.on, dict.fromkeys([fit.thinned, fit])):
-        end = x if is_thorough else _descended(run, problem)
-        if not (flags := _left_to_certain_rows(problem, end)).any():
+def _stopped_at_zero(job: Job, run: Solution, flags: Flags) -> Solution:
+    x, problem = vector(run.x), run.problem
+    lower, upper = problem.box or (-np.inf, np.inf)
+    box = Box(np.where(flags & (x > 0), 0, lower), np.where(flags & (x < 0), 0, upper))
+    again = replace(job, problem=replace(problem, box=box)).quiet().run(np.where(flags, 0, x))
+    names = list(compress(problem.names, flags))
+    return replace(again, start=run.start).noting(Remark.STOPPED_AT_ZERO, names=names)
+
+
+def _left_to_certain_rows(
+    run: Solution, fit: FitObjective, is_thorough: bool
+) -> tuple[Array, Flags]:
+    """Where descent leads, and the parameters that there move only rows which are predicted with
+    certainty. If a sample of the rows has none, nor has the whole."""
+    for part in dict.fromkeys([fit.thinned, fit]):
+        problem = run.problem.on(part)
+        x = vector(run.x) if is_thorough else descended(run.oracle().on(part), run.x, _STEPS)
+        flags = np.full(len(x), False)
+        if any(found.any() for found in part.over_blocks(partial(_is_certain, part, x))):
+            idle = _idle_directions(problem, x, with_certain=False)
+            # Far out, slopes underflow. So redundant parameters are better told at the start.
+            redundant = min(
+                (_idle_directions(problem, at, with_certain=True) for at in (x, vector(run.start))),
+                key=len,
+            )
+            if len(idle) > len(redundant):
+                flags = (idle**2).sum(axis=0) - (redundant**2).sum(axis=0) > _TAKES_PART
+        if not flags.any():
             break
-    return flags
+    return x, flags
 
 
-def _descended(run: Solution, problem: Problem[FitObjective]) -> Array:
-    oracle = run.oracle().on(problem.objective)
-    here = oracle.sample(run.x)
-    for step in islice(lm(oracle, here), _STEPS):
-        here = Sample(*step[:3])
-    return vector(here.x)
-
-
-def _left_to_certain_rows(problem: Problem[FitObjective], x: Array) -> Flags:
-    """The parameters that move only rows which are predicted with certainty."""
-    fit, link = problem.objective, problem.objective.loss.link
+def _is_certain(fit: FitObjective, x: Array, rows: Rows) -> Flags:
+    link = fit.loss.link
     assert link
+    is_extreme = (rows.observed == 0) | (rows.observed == link.ceiling)
+    misses = abs(link.inverse(fit.for_loss(x, rows)) - rows.observed)
+    return np.where(is_extreme, rows.weighted(rows.weighted(misses)), np.inf) < _CERTAIN
 
-    def is_certain(rows: Rows) -> Flags:
-        is_extreme = (rows.observed == 0) | (rows.observed == link.ceiling)
-        misses = abs(link.inverse(fit.for_loss(x, rows)) - rows.observed)
-        return np.where(is_extreme, rows.weighted(rows.weighted(misses)), np.inf) < _CERTAIN
 
-    def triangles(rows: Rows) -> tuple[Array, Array]:
+def _idle_directions(problem: Problem[FitObjective], x: Array, with_certain: bool) -> Array:
+    """Those that move no row and keep to the limits that bind. Each is a row, in scaled units."""
+    fit = problem.objective
+
+    def triangle(rows: Rows) -> Array:
         _, *slopes = np.broadcast_arrays(*fit.predictor.differentiate(x, rows.inputs))
         jacobian = np.nan_to_num(np.column_stack(slopes), posinf=0, neginf=0)
-        return triangle_of(jacobian), triangle_of(jacobian * ~is_certain(rows)[:, None])
+        return triangle_of(jacobian * (with_certain | ~_is_certain(fit, x, rows))[:, None])
 
-    if not any(flags.any() for flags in fit.over_blocks(is_certain)):
-        return np.full(len(x), False)
-    every, uncertain = (
-        np.vstack([*p, *_limits(problem, x)]) for p in zip(*fit.over_blocks(triangles), strict=True)
-    )
-    lengths = np.hypot.reduce(every, axis=0) + TINY
-    return (_freedom(uncertain / lengths) - _freedom(every / lengths)) > _TAKES_PART
+    jacobian = np.vstack(fit.over_blocks(triangle))
+    jacobian /= (lengths := np.hypot.reduce(jacobian, axis=0) + TINY**0.5)
+    normals = np.vstack(_limits(problem, x)) / lengths
+    normals /= np.hypot.reduce(normals, axis=1, keepdims=True) + TINY
+    _, singular, directions = np.linalg.svd(np.vstack([jacobian, normals]), full_matrices=False)
+    return np.asarray(directions[~resolved(singular)])
 
 
 def _limits(problem: Problem, x: Array) -> list[Array]:
@@ -96,13 +119,6 @@ def _limits(problem: Problem, x: Array) -> list[Array]:
         jacobian = constraints.jacobian(x).dense()
         normals.append(jacobian[constraints.values(x) >= -_BINDING * abs(jacobian) @ abs(x)])
     return normals
-
-
-def _freedom(jacobian: Array) -> Array:
-    """Each parameter's share of the directions that change nothing."""
-    _, singular, directions = np.linalg.svd(jacobian, full_matrices=False)
-    shares: Array = (directions[~resolved(singular)] ** 2).sum(axis=0)
-    return shares
 
 
 def _collapsed(fit: Likelihood, x: Array) -> Flags:

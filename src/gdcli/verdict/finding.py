@@ -41,6 +41,7 @@ class Remark(Enum):
     ONLY_LOCAL = auto()
     BEGAN_ELSEWHERE = auto()
     SEARCHED_INSTEAD = auto()
+    STOPPED_AT_ZERO = auto()
     PROFILED_LOWER = auto()
     BEST_FOUND = auto()
     MORE_BASINS = auto()

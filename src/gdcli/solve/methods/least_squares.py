@@ -11,7 +11,7 @@ from gdcli.problem.linearization import Modes
 from gdcli.problem.objective import Sample, Steps
 from gdcli.problem.oracle import Oracle
 from gdcli.problem.problem import Problem
-from gdcli.problem.space import TINY, Array, Flags, largest, length, vector
+from gdcli.problem.space import TINY, Array, Flags, Point, largest, length, vector
 
 _EFFORT, _LEAST_STEPS = 2_000_000, 30  # of one descent by auto; steps times an evaluation's cost
 _MOST_STEPS = 3_000  # past this it is creeping along a valley that has no end
@@ -78,6 +78,15 @@ def thorough(oracle: Oracle[FitObjective], here: Sample) -> Steps:
             yield *there, 1.0
 
 
+def descended(
+    oracle: Oracle[FitObjective], x: Point, steps: int, radius: float | None = None
+) -> Array:
+    """Where at most so many steps lead."""
+    for reached, _, _, _ in islice(lm(oracle, oracle.sample(x), radius), steps):
+        x = reached
+    return vector(x)
+
+
 def choose(problem: Problem) -> tuple[str, Callable[..., Steps]]:
     assert isinstance(problem.objective, FitObjective)
     if not problem.objective.is_linear:
@@ -107,7 +116,9 @@ def _finish(oracle: Oracle[FitObjective], here: Sample) -> Steps:
     objective, previous = oracle.objective, math.inf
     enough = _FINISHED_IF_LARGE if objective.is_large else _FINISHED
     for _ in range(_FINISHING_STEPS):
-        step, remaining = objective.linearize(here.x, precise=True).full_step(_free(oracle, here))
+        if not (linear := objective.linearize(here.x, precise=True)).is_finite:
+            return
+        step, remaining = linear.full_step(_free(oracle, here))
         if not remaining < previous or largest(step / oracle.size(here.x)) < enough:
             return
         there = oracle.sample(oracle.clip(here.x + step))

@@ -11,11 +11,10 @@ import numpy as np
 
 from gdcli.objectives.fit import FitObjective
 from gdcli.problem.errors import InputError
-from gdcli.problem.objective import Sample
 from gdcli.problem.oracle import Oracle
 from gdcli.problem.problem import Problem
-from gdcli.problem.space import Array, vector
-from gdcli.solve.methods.least_squares import lm
+from gdcli.problem.space import Array, Flags, vector
+from gdcli.solve.methods.least_squares import descended
 from gdcli.solve.starts.candidates import Candidates
 from gdcli.solve.starts.structure import Structure
 
@@ -23,6 +22,9 @@ _ROWS_TO_RANK, _ROWS_TO_CLIMB = 200, 2_000
 _POPULATION, _REDRAWS = 600, 60
 _CLIMBS, _STEPS = 24, 150
 _AGREEING, _CLIMBS_AMONG_PEAKS = 3, 12  # climbs that end a search, if all agree and if not
+_SWEPT = 3  # one start in so many
+_ACTS, _MANY = 0.05, 0.1  # a row's slope by the log of a parameter, and a share of the rows
+_FIRST_RADIUS = 0.3  # in standard errors of one row: a longer step can lose a mixture's part
 _SAME = 1e-6  # of the total log-likelihood
 _COLLAPSED = 1e-9  # of a parameter: a standard error so small is that of a spike
 
@@ -42,7 +44,7 @@ class LikelihoodSearch:
         self._problem, self._given, self._rng = problem, given, np.random.default_rng(seed)
         self._ranking = problem.objective.sampled(_ROWS_TO_RANK, seed)
         self._climbing = problem.on(problem.objective.sampled(_ROWS_TO_CLIMB, seed))
-        self._structure = Structure(self._ranking, given, solves_linear=False)  # type: ignore[arg-type]
+        self._structure = Structure(self._ranking, given, is_density=True)  # type: ignore[arg-type]
         self._candidates = Candidates(self._structure, self._ranking.rows.observed, self._rng)
 
     def starts(self) -> list[Array]:
@@ -68,11 +70,11 @@ class LikelihoodSearch:
         return x
 
     def _promising(self) -> Iterator[Array]:
-        """The best draws. Every other one has each parameter in turn redrawn for the better."""
+        """The best draws. Some have each parameter in turn redrawn for the better."""
         points = self._drawn(_POPULATION)
         values = self._values(points)
-        for rank, index in enumerate(np.argsort(values)):
-            x = points[:, index] if rank % 2 else self._swept(points[:, index])
+        for rank, index in enumerate(np.lexsort([values, ~self._is_lively(points)])):
+            x = points[:, index] if rank % _SWEPT else self._swept(points[:, index])
             if np.isfinite(self._climbing.objective.value(x)):
                 yield x
             elif rank > _CLIMBS and not np.isfinite(values[index]):
@@ -107,12 +109,21 @@ class LikelihoodSearch:
         values = -rows.weighted(rows.weighted(each)).sum(axis=1)
         return np.where(np.isfinite(values), values, np.inf)
 
+    def _is_lively(self, points: Array) -> Flags:
+        """Whether every parameter acts on many rows. In a mixture, the likeliest draws are
+        otherwise those with one part that covers the data, and the others out of the way."""
+        rows = self._ranking.rows
+        each, *slopes = self._ranking.model.differentiate(points[:, :, None], rows.inputs)
+        is_lively = np.isfinite(each).all(axis=1)
+        for values, slope in zip(points, slopes, strict=True):
+            acts = (abs(slope * values[:, None]) > _ACTS) | np.zeros_like(each, bool)
+            is_lively &= (values == 0) | (acts.mean(axis=1) > _MANY)
+        return np.asarray(is_lively)
+
     def _climbed(self, start: Array) -> _Climb:
         oracle, fit = Oracle.starting(self._climbing, start), self._climbing.objective
-        here = oracle.sample(start)
-        for step in islice(lm(oracle, here), _STEPS):
-            here = Sample(*step[:3])
-        x, linear, free = vector(here.x), fit.linearize(here.x), ~np.asarray(oracle.held(here))
+        here = oracle.sample(x := descended(oracle, start, _STEPS, _FIRST_RADIUS))
+        linear, free = fit.linearize(x), ~np.asarray(oracle.held(here))
         is_peak = (
             linear.is_finite
             and linear.rank(free) == free.sum()

@@ -69,6 +69,8 @@ class MagnitudeDraw:
 
     def matching(self, observed: Array) -> Array:
         """A row for each unknown, and a column for each candidate."""
+        for node in self._structure.sized_first:
+            self._match(node, _ANY)
         self._match(self._structure.root, _Target(abs(observed[self._rows()])))
         unknowns = np.empty((len(self._structure.unknown), self._count))
         for row, name in zip(unknowns, self._structure.unknown, strict=True):

@@ -22,7 +22,7 @@ class Structure:
     """Each parameter is given, or linear and so solved for, or unknown and so searched for."""
 
     def __init__(
-        self, fit: FormulaFit, given: Mapping[str, float], solves_linear: bool = True
+        self, fit: FormulaFit, given: Mapping[str, float], is_density: bool = False
     ) -> None:
         model = fit.model
         self.graph, self.root = model.formula.graph, model.formula.root
@@ -32,13 +32,15 @@ class Structure:
         )
         self.columns = dict(zip(inputs, fit.rows.inputs, strict=True))
         self.constants = {**dict(zip(fixed, model.fixed, strict=True)), **given}
-        linear = compress(model.names, model.linear & solves_linear)
+        linear = compress(model.names, model.linear & (not is_density))
         self.linear = [name for name in linear if name not in given]
         self.unknown = [name for name in model.names if name not in (*given, *self.linear)]
         if self._has_overall_factor():  # c*(1-a*dip) is linear in c and c*a
             self.linear += linear_among(self.graph, self.root, self.unknown)
             self.unknown = [name for name in self.unknown if name not in self.linear]
         self.nodes_with_data = self.graph.depending_on(self.columns)
+        # A density's width also stands before its exponential, where nothing tells its size.
+        self.sized_first = self._exponentials() if is_density else []
         self.nodes_with_linear = self.graph.depending_on(self.linear)
         self.names_under = cache(self.graph.names)
         self.wave_angles = self._wave_angles()
@@ -77,6 +79,10 @@ class Structure:
         """Whether the only linear parameter multiplies the whole model."""
         factors = self.graph.operands(self.root, "mul")
         return len(self.linear) == 1 and (self.graph.name(self.linear[0]), 1) in factors
+
+    def _exponentials(self) -> list[int]:
+        nodes = self.nodes_with_data.intersection(self.graph.below(self.root))
+        return [node for node in sorted(nodes) if self.graph.nodes[node].operation == "exp"]
 
     def _wave_angles(self) -> list[int]:
         """The arguments of periodic functions that hold both data and an unknown."""

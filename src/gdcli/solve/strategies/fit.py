@@ -81,7 +81,7 @@ class FitStrategy:
     def _named(self, job: Job, run: Solution) -> Solution:
         if not (self.objective.loss.link or self.objective.loss is TYPED):
             return run
-        return with_cause_named(run, job.options.is_auto and not job.options.max_iter)
+        return with_cause_named(job, run)
 
     def _solved(self, job: Job) -> Solution:
         if not job.options.is_auto or self.objective.is_quadratic:
@@ -135,8 +135,8 @@ class FitStrategy:
         allowed = "between 0 and 1" if link.ceiling == 1 else "above 0"
         raise RowError(
             row,
-            f"has a mean of {means[row]:.4g} at the start, {place}, and it must be {allowed}. "
-            "Change the model, or give other values with --x0.",
+            f"the model gives a mean of {means[row]:.4g} at the start, {place}, "
+            f"and it must be {allowed}. Change the model, or give other values with --x0.",
         )
 
     def _from_search(self, job: Job, given: dict[str, float]) -> Solution:
