@@ -290,8 +290,10 @@ def test_orthogonal_distances_are_those_with_each_input_as_a_parameter():
     assert [*fit.stderr.values()] == approx(errors, rel=1e-4)
 
 
-def test_hubers_rss_is_of_the_rows_as_they_were_read():
-    x = np.arange(12.0)
-    y = np.where(x == 5, 50, 3 * np.exp(-x / 2) + 1)
+@pytest.mark.parametrize("spike", [50, 9.9e37])
+def test_hubers_rss_is_of_the_rows_as_they_were_read(spike):
+    x = np.arange(20.0)
+    y = np.where(x == 5, spike, 3 * np.exp(-x / 2) + 1)
     fit = gdcli.fit({"x": x, "y": y}, "y = a*exp(-x/b)+c", loss="huber")
-    assert fit.rss == approx((49 - 3 * math.exp(-2.5)) ** 2)
+    rss = (spike - 1 - 3 * math.exp(-2.5)) ** 2
+    assert (fit.rss, fit.r2) == approx((rss, 1 - rss / (20 * y.var())))

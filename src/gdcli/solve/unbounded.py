@@ -16,6 +16,7 @@ from gdcli.problem.space import TINY, Array, Flags, vector
 from gdcli.solve.job import Job
 from gdcli.solve.methods.least_squares import descended
 from gdcli.solve.solution import Solution
+from gdcli.solve.starts.counts import CountSearch
 from gdcli.verdict.finding import Outcome, Remark, finding
 from gdcli.verdict.status import Status
 
@@ -73,16 +74,18 @@ def _left_to_certain_rows(
         flags = np.full(len(x), False)
         if any(found.any() for found in part.over_blocks(partial(_is_certain, part, x))):
             idle = _idle_directions(problem, x, with_certain=False)
-            # Far out, slopes underflow. So redundant parameters are better told at the start.
-            redundant = min(
-                (_idle_directions(problem, at, with_certain=True) for at in (x, vector(run.start))),
-                key=len,
-            )
+            redundant = _redundant_directions(problem, x) if len(idle) else idle
             if len(idle) > len(redundant):
                 flags = (idle**2).sum(axis=0) - (redundant**2).sum(axis=0) > _TAKES_PART
         if not flags.any():
             break
     return x, flags
+
+
+def _redundant_directions(problem: Problem[FitObjective], x: Array) -> Array:
+    """Far out, slopes underflow. So these may be better told where the means are moderate."""
+    moderate = CountSearch(problem.objective, problem.box, {}, seed=0).moderate()
+    return min((_idle_directions(problem, at, with_certain=True) for at in (x, moderate)), key=len)
 
 
 def _is_certain(fit: FitObjective, x: Array, rows: Rows) -> Flags:

@@ -42,6 +42,13 @@ class CountSearch:
         equal = self._search(plain).canonical(x)
         return equal if np.isfinite(self._fit.value(equal)) else x
 
+    def moderate(self) -> Array:
+        """A point at which no row is near certain, whatever the data says."""
+        if self._fit.is_linear:
+            return self._on_link_scale()
+        _, (shrunk,), *_ = self._stand_ins()
+        return self._search(shrunk).starts()[0]
+
     def _on_link_scale(self) -> Array:
         """The first step of iteratively reweighted least squares, which needs no parameters."""
         sample = self._fit.thinned
