@@ -19,6 +19,7 @@ def fit(
     model: str | None = None,
     *,
     y: str | Sequence[str] | None = None,
+    subject_to: str | Sequence[str] | None = None,
     let: str | Sequence[str] | None = None,
     fix: Mapping[str, float] | None = None,
     sigma: str | None = None,
@@ -43,6 +44,7 @@ def fit(
     for_data: dict[str, Any] = {"model": model, "y": several(y), "fix": fix, "sigma": sigma}
     for_data |= {"let": several(let), "loss": loss, "interval": interval, "level": level}
     for_data |= {"sigma_x": several(sigma_x), "trials": trials, "likelihood": likelihood}
+    for_data["subject_to"] = several(subject_to)
     if data is None:
         if words := reading.words():
             raise InputError(f"{words[0]} needs a data file.")

@@ -14,6 +14,7 @@ from gdcli.data.overlap import refuse_overlap
 from gdcli.data.reading import Reading
 from gdcli.data.source import open_table
 from gdcli.data.table import Table
+from gdcli.formula.program import read_constraints
 from gdcli.inference.intervals import with_intervals
 from gdcli.losses.table import LOSSES
 from gdcli.models.formula import FormulaModel
@@ -45,6 +46,7 @@ class Request(NamedTuple):
 
     model: str | None
     y: list[str]
+    subject_to: list[str]
     let: list[str]
     fix: Mapping[str, float] | None
     sigma: str | None
@@ -76,6 +78,8 @@ def fit_data(
     table = open_table(data, reading, wanted)
     sigma = request.sigma and find_column(request.sigma, table)
     texts = {"": typed} if typed else _linear_models(table, request, sigma)
+    if request.subject_to and len(texts) > 1:
+        raise InputError("--subject-to is for one model at a time: give one --y.")
     words = ["fit", os.fspath(data) if isinstance(data, str | os.PathLike) else "DATA"]
     words += option_words(request._replace(model=None, y=[])._asdict()) + reading.words()
     fits = {}
@@ -127,14 +131,14 @@ def _fit(
         Parameters(typed.names, as_array=True),
         wanted_intervals(request.interval, request.level),
     )
+    constraints = None
+    if request.subject_to:
+        constraints = read_constraints(request.subject_to, typed.names, request.let, model.fixed)
     try:
         objective = objective_for(typed, data.rows, loss, model.inputs)
         factor = -1.0 if loss == LIKELIHOOD else 1.0
-        job = Job(
-            Problem(parameters, objective, box_of(parameters, bounded), factor=factor),
-            options,
-            observer,
-        )
+        problem = Problem(parameters, objective, box_of(parameters, bounded), constraints, factor)
+        job = Job(problem, options, observer)
         solution, summary = with_intervals(job, solve_fit(job), bool(sigma), wanted)
     except RowError as error:
         raise InputError(f"At {data.locate(error.row)}: {error}") from None

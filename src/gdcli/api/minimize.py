@@ -27,6 +27,7 @@ _LONGEST_QUOTED = 2_000  # characters; advice has "-" for a longer formula
 def minimize(
     formula: str,
     *,
+    subject_to: str | Sequence[str] | None = None,
     let: str | Sequence[str] | None = None,
     fix: Mapping[str, float] | None = None,
     maximize: bool = False,
@@ -35,14 +36,15 @@ def minimize(
     **given: Any,
 ) -> Result:
     """Find a minimum of `formula`. It takes the options of `gdcli minimize`."""
-    definitions, fixed = several(let), check_fixed(fix)
+    relations, definitions, fixed = several(subject_to), several(let), check_fixed(fix)
     options = with_names_respelled(checked_options(**given), fixed)
-    program = read_program(formula, (), definitions, fixed, options.names(), maximize)
+    program = read_program(formula, relations, definitions, fixed, options.names(), maximize)
     parameters = Parameters(tuple(program.names))
     problem = Problem(
         parameters,
         objective_of_program(program),
         box_of(parameters, options),
+        program.constraints,
         factor=-1.0 if maximize else 1.0,
     )
     if global_search and (options.sweep or options.x0 is not None):
@@ -53,7 +55,7 @@ def minimize(
     solution = noting_moved_start(solution, options)
     hints = suspect_names(problem.names, options.names())
     words = ["minimize", formula.strip() if len(formula) <= _LONGEST_QUOTED else "-"]
-    words += option_words({"let": definitions, "fix": fixed})
+    words += option_words({"subject_to": relations, "let": definitions, "fix": fixed})
     words += option_words({"maximize": bool(maximize), "global": bool(global_search)})
     result = result_of(replace(solution, findings=solution.findings + hints), words)
     return replace(result, let=definitions or None, fixed=fixed or None)

@@ -30,6 +30,7 @@ lazy from gdcli.output.pictures import prepare
     metavar="COLUMN",
     help="What to predict when there is no --model.  [default: the last numeric column]",
 )
+@options.subject_to
 @options.let
 @options.fix(help="Hold a parameter at a value.")
 @option("--sigma", metavar="COLUMN", help="Each row's absolute error.")

@@ -17,6 +17,7 @@ lazy from gdcli.results.result import Result
 
 @click.command("minimize", cls=FormulaCommand)
 @click.argument("formula")
+@options.subject_to
 @options.definitions
 @options.descent
 @options.maximize
@@ -35,6 +36,7 @@ def command(formula: str, **given: Any) -> int:
       gdcli minimize "x^2+10sin(x)" --bounds x=-9:9 --global
       gdcli minimize "x^2+9y^2" --x0 1 --method gd --method adam --plot
       gdcli minimize "sum((x[i]-i)^2, i=1..n)" --fix n=10 --bounds 0:5
+      gdcli minimize "x*y" --maximize --subject-to "x+2y <= 8" --bounds 0:
     """
     text, reads = formula_text(formula), ["-"] if formula == "-" else []
     view: View[Result] = View(

@@ -42,6 +42,12 @@ let = option(
 )
 fix = partial(option, "--fix", type=NAMED, multiple=True, callback=merged)
 definitions = group(let, fix(help="Give a name a value, as in n=100."))
+subject_to = option(
+    "--subject-to",
+    multiple=True,
+    metavar="CONSTRAINT",
+    help="As in 'x+y <= 4', or 'x[i] <= x[i+1] for i=1..n-1'. Repeat it for more.",
+)
 maximize = option("--maximize", is_flag=True, help="Look for a maximum instead.")
 as_json = option("--json", "as_json", is_flag=True, help="Print one JSON object and nothing else.")
 

@@ -15,6 +15,7 @@ from gdcli.losses.loss import RobustLoss
 from gdcli.losses.squared import SQUARED
 from gdcli.losses.typed import TYPED
 from gdcli.objectives.fit import FitObjective
+from gdcli.problem.problem import Problem
 from gdcli.problem.rows import Rows, sum_of_squares
 from gdcli.problem.space import Array, Flags, vector
 from gdcli.solve.solution import Solution
@@ -89,7 +90,7 @@ def summarize(
     total = objective.evaluate(x)[0] * len(rows)
     dispersion = _count_dispersion(objective, x, uncertainty.freedom)
     caveats = (
-        _missing_errors(uncertainty, names, is_absolute)
+        _missing_errors(uncertainty, solution.problem, is_absolute)
         + _overdispersed(objective, dispersion, uncertainty.freedom)
         if is_near
         else _off_the_minimum(solution, uncertainty)
@@ -188,17 +189,18 @@ def _strong(correlations: Array, names: tuple[str, ...]) -> list[tuple[str, str,
 
 
 def _missing_errors(
-    uncertainty: Uncertainty, names: tuple[str, ...], is_absolute: bool
+    uncertainty: Uncertainty, problem: Problem, is_absolute: bool
 ) -> tuple[Finding, ...]:
     missing = ~np.isfinite(uncertainty.errors)
     if missing.any() and uncertainty.freedom < 1 and not is_absolute:
         return (finding(Caveat.NO_SPARE_ROWS),)
+    held = Caveat.HELD_BY_CONSTRAINT if problem.constraints else Caveat.HELD_BY_BOUND
     causes = {
-        Caveat.HELD_BY_BOUND: uncertainty.held,
+        held: uncertainty.held,
         Caveat.UNDETERMINED: missing & ~uncertainty.held,
     }
     return tuple(
-        finding(kind, names=list(compress(names, affected)))
+        finding(kind, names=list(compress(problem.names, affected)))
         for kind, affected in causes.items()
         if affected.any()
     )

@@ -11,6 +11,7 @@ from gdcli.objectives.fit import FitObjective
 from gdcli.problem.linearization import resolved
 from gdcli.problem.oracle import Oracle
 from gdcli.problem.space import TINY, Array, Flags
+lazy from gdcli.inference.constrained import free_modes
 
 TAKES_PART = 1e-6  # a smaller share of a direction is the rounding of the decomposition
 # A nonlinear fit so near singular, with an error so many times its parameter, has run away.
@@ -45,7 +46,9 @@ def estimate(oracle: Oracle[FitObjective], x: Array, is_absolute: bool) -> Uncer
     if not linear.is_finite:
         nothing = np.full((len(x), 1), np.nan)
         return Uncertainty(nothing, nothing[:, :0], held, np.full(len(x), False), rows - len(x))
-    singular, _, basis = linear.modes(~held)
+    has_constraints = oracle.problem.constraints is not None
+    modes, held = free_modes(oracle, x, linear) if has_constraints else (linear.modes(~held), held)
+    singular, _, basis = modes
     known = resolved(singular)
     shares = basis[:, ~known] * np.where(linear.lengths > TINY, linear.lengths, 1)[:, None]
     undetermined = basis[:, ~known] * (abs(shares) > TAKES_PART)
@@ -56,7 +59,10 @@ def estimate(oracle: Oracle[FitObjective], x: Array, is_absolute: bool) -> Uncer
     root = basis[:, known] / singular[known] * math.sqrt(variance / rows)
     if not objective.is_linear and singular[known].min(initial=1) < _NEAR_SINGULAR:
         determined &= ~(np.hypot.reduce(root, axis=1, initial=0) > _MEANINGLESS_ERROR * abs(x))
-    remaining = objective.linearize(x).full_step(~held)[1]
+    if has_constraints:
+        remaining = float(np.hypot.reduce(modes.residuals[known], initial=0))
+    else:
+        remaining = objective.linearize(x).full_step(~held)[1]
     of_loss = _robust_variance(objective, x, freedom) if is_robust and is_scaled else variance
     if is_scaled and not is_robust:  # as it would be at the minimum
         variance -= remaining**2 * rows / max(freedom, 1)

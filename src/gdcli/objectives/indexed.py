@@ -21,6 +21,8 @@ def indexed_objective(system: System, program: Program | None = None) -> Indexed
 
 
 class IndexedObjective(Objective):
+    is_indexed = True
+
     def __init__(self, system: System, program: Program | None = None) -> None:
         self.system, self._program = system, program
         self._terms = sum(len(stage.writes) for stage in system.stages)

@@ -22,6 +22,7 @@ from gdcli.results.result import Result
 lazy from gdcli.formula.statements import without_label
 lazy from gdcli.objectives.example import ExampleObjective
 lazy from gdcli.objectives.formula import TypedObjective
+lazy from gdcli.output.constraints import describe_constraints
 lazy from gdcli.output.fit_report import describe_model, describe_parameters
 lazy from gdcli.results.derivation import Derivation
 lazy from gdcli.results.fit import Fit
@@ -84,6 +85,8 @@ def data_fit(result: Fit) -> None:
                 lambda run: descent_columns(run, "Loglik" if run.problem.maximizes else "Loss"),
             )
         describe_parameters(page, fit)
+        if fit.constraints:
+            describe_constraints(page, fit.constraints)
         _verdict(page, fit)
 
 
@@ -146,9 +149,11 @@ def _runs(page: Page, result: Result, columns_of: Callable[[Result], list[Column
 
 
 def _conclusion(page: Page, result: Result, value_name: str) -> None:
+    if result.constraints:
+        describe_constraints(page, result.constraints)
     page.say()
     if result.exit_code:
-        page.say(label="Best point seen:")
+        page.say(label="It ended at:" if result.constraints else "Best point seen:")
     for name, value in (*result.solution.items(), (value_name, result.value)):
         page.say(exact(value), label=f"{name} = ", style="")
     _verdict(page, result)

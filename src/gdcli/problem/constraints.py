@@ -13,6 +13,13 @@ class Statement(NamedTuple):
     rows: range
 
 
+class Duals(NamedTuple):
+    """For each row, then each bound."""
+
+    active: Flags
+    multipliers: Array
+
+
 class Constraints(Protocol):
     """Rows c(x) = 0 or c(x) ≤ 0, in the typed order. Where one is undefined it is NaN."""
 
@@ -24,6 +31,13 @@ class Constraints(Protocol):
 
     @property
     def is_linear(self) -> Flags: ...
+
+    @property
+    def is_quadratic(self) -> Flags:
+        """Or linear."""
+
+    @property
+    def has_kinks(self) -> bool: ...
 
     @property
     def signs(self) -> Array:
@@ -38,6 +52,12 @@ class Constraints(Protocol):
 
     def hessian(self, x: Array, multipliers: Array) -> Entries:
         """Of the rows' sum, weighted by the multipliers. It has both triangles."""
+
+    def smoothed(self, x: Array, size: Array, width: float) -> Constraints:
+        """The same with its corners rounded, over a fraction `width` of the variables' sizes."""
+
+    def undefined_step(self, x: Array) -> str | None:
+        """The step that has no real value at x, such as "log(-3)"."""
 
     def rounding(self, x: Array) -> Array:
         """A bound on the rounding error of each row."""

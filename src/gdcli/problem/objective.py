@@ -27,6 +27,8 @@ class Objective:
         """Of an evaluation, very roughly in microseconds."""
         return 1
 
+    is_indexed = False  # it is a sum over indices, whose Hessian is sparse
+
     def evaluate(self, x: Point) -> tuple[float, Point]:
         """The value and the gradient."""
         raise NotImplementedError

@@ -9,6 +9,8 @@ from gdcli.problem.objective import Kinked, Objective, OnRows
 from gdcli.problem.parameters import Parameters
 from gdcli.problem.space import Point
 
+_MOST_DENSE = 100  # indexed variables
+
 
 @dataclass(frozen=True, eq=False)
 class Problem[O: Objective = Objective]:
@@ -31,6 +33,12 @@ class Problem[O: Objective = Objective]:
     @cached_property
     def has_kinks(self) -> bool:
         return isinstance(self.objective, Kinked)
+
+    @property
+    def is_programme(self) -> bool:
+        """Whether it takes the constrained solver and verdict, which are also the sparse ones."""
+        is_large = self.objective.is_indexed and len(self.parameters) > _MOST_DENSE
+        return self.constraints is not None or is_large
 
     @cached_property
     def has_rows(self) -> bool:

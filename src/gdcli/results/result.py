@@ -11,6 +11,7 @@ from gdcli.results.wording import in_words
 from gdcli.solve.solution import Advice, Minimum, Solution
 from gdcli.solve.trace import described, named_rate
 from gdcli.verdict.status import Status
+lazy from gdcli.results.constraints import described_constraints
 
 
 @dataclass(kw_only=True)
@@ -26,6 +27,7 @@ class Result(Record):
     trace: list[dict[str, Any]]
     runs: list[Result] | None = optional()
     minima: list[dict[str, Any]] | None = optional()
+    constraints: list[dict[str, Any]] | None = optional()
     pace: str | None = optional()  # in a sweep: slow, fastest, overshooting or divergent
     let: list[str] | None = optional()
     fixed: dict[str, float] | None = optional()
@@ -61,6 +63,7 @@ def result_of(solved: Solution, words: Sequence[str]) -> Result:
         trace=[described(problem, row) for row in solved.rows],
         runs=[result_of(run, words) for run in solved.runs] if solved.runs else None,
         minima=None if solved.minima is None else [_minimum(problem, m) for m in solved.minima],
+        constraints=described_constraints(solved) if problem.constraints else None,
         pace=solved.pace.value if solved.pace else None,
         solved=solved,
     )

@@ -10,6 +10,7 @@ from gdcli.formula.hints import Suspicion
 from gdcli.problem.errors import listing
 from gdcli.problem.problem import Problem
 from gdcli.problem.space import Point, listed
+from gdcli.verdict.constrained.shape import Infeasibility, Shape
 from gdcli.verdict.finding import Caveat, Finding, Outcome, Remark, Tuned
 from gdcli.verdict.terrain import Terrain
 
@@ -48,6 +49,31 @@ SENTENCES: dict[Enum, str] = {
         "It stopped at {at:point}, against the edge of the function's domain, and cannot see "
         "along it. Use variables in which --bounds can keep the function defined."
     ),
+    Shape.STRICT: "Found a {minimum} at {at:point}, checked to second order.",
+    Shape.FLAT: "Found a {minimum} at {at:point}, checked by probing around it.",
+    Shape.VALLEY: "Found a flat {minimum} at {at:point}. Other points are as good.",
+    Shape.KINK: "Found a {minimum} on a kink at {at:point}.",
+    Shape.LEVEL: "Found a solution at {at:point}: every constraint holds. There may be others.",
+    Shape.STATIONARY: (
+        "It stopped at {at:point}, which is level along the constraints, yet no {minimum}."
+    ),
+    Shape.UNCLEAR: (
+        "It stalled at {at:point}, and cannot see around it to confirm a {minimum}. If the "
+        "function ends there, keep it defined with --bounds."
+    ),
+    Infeasibility.CERTAIN: (
+        "No point meets all the constraints, and that is certain. In conflict: {rows:list}. "
+        "The nearest point is {at:point}."
+    ),
+    Infeasibility.LOCAL: (
+        "No point was found that meets all the constraints. In conflict: {rows:list}. The nearest "
+        "point is {at:point}. That is only local: another --x0 may find one."
+    ),
+    Infeasibility.UNSETTLED: (
+        "No point was found that meets all the constraints. Unmet: {rows:list}. The nearest point "
+        "is {at:point}. That is only local: they may hold elsewhere, or only in a limit."
+    ),
+    Outcome.STOPPED: "Interrupted at {at:point}, where the constraints may not hold yet.",
     Outcome.MATCHES_TARGET: "Found a minimum at {at:point}: the prediction matches the target.",
     Outcome.MATCHES_ROUNDED: (
         "Found a minimum at {at:point}: the prediction matches the target to {decimals} decimals."
@@ -120,6 +146,7 @@ SENTENCES: dict[Enum, str] = {
     Suspicion.PRODUCT: "{left}{right} is one variable here, not {left}*{right}.",
     Caveat.NO_SPARE_ROWS: "There are no spare rows, so the errors cannot be determined.",
     Caveat.HELD_BY_BOUND: "Held by a bound, with no error bar: {names:list}.",
+    Caveat.HELD_BY_CONSTRAINT: "Held by a constraint or a bound, with no error bar: {names:list}.",
     Caveat.UNDETERMINED: "Not determined by the data: {names:list}.",
     Caveat.UNDETERMINED_HERE: "Not determined here: {names:list}.",
     Caveat.OPEN: "The data sets no {side} limit on {names:list}.",

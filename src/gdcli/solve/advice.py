@@ -17,6 +17,7 @@ from gdcli.verdict.finding import Remark, finding
 from gdcli.verdict.inspection import inspect
 from gdcli.verdict.status import Status
 from gdcli.verdict.terrain import Terrain
+lazy from gdcli.verdict.constrained.inspection import lower_point
 
 _TRIAL_CYCLES = 20_000
 _LEVEL = 1e-14  # of the greatest curvature: a direction this flat sets no pace
@@ -76,7 +77,7 @@ def _has_usual_rate(options: Options) -> bool:
 
 def _rates_from_curvature(failure: Solution, found: Solution | None) -> Rates | None:
     """At the minimum; or at the start, if the run was thrown off where it is steeper."""
-    if failure.plan.rate is None:
+    if failure.plan.rate is None or failure.problem.is_programme:
         return None
     at_minimum = _rates_at(found, "minimum") if found else None
     if failure.status in (Status.MAX_ITER, Status.STALLED):
@@ -123,7 +124,8 @@ def _other_rates(options: Options, failure: Solution) -> Iterator[Options]:
     rate = failure.plan.rate
     if options.lr and options.method and options.method != ("gd",):
         yield replace(options, lr=())
-    if failure.status in (Status.DIVERGED, Status.UNDEFINED) and isinstance(rate, float):
+    is_thrown = failure.status in (Status.DIVERGED, Status.UNDEFINED)
+    if (is_thrown or failure.problem.is_programme) and isinstance(rate, float):
         yield from (replace(options, lr=(_rounded(rate / cut, 3),)) for cut in _CUTS)
     if failure.status is Status.OSCILLATING and not options.schedule:
         yield replace(options, schedule="exponential")
@@ -133,7 +135,11 @@ def _other_rates(options: Options, failure: Solution) -> Iterator[Options]:
 def _nudged_starts(failure: Solution) -> Iterator[dict[str, float]]:
     """The start, and then the end, moved towards where the function falls."""
     with quietly(failure.x):
-        lower = inspect(failure.oracle(), failure.x).lower
+        lower = (
+            lower_point(failure.oracle(), failure.x)
+            if failure.problem.is_programme
+            else inspect(failure.oracle(), failure.x).lower
+        )
     if lower is None:
         return
     for origin in (failure.start, failure.x):

@@ -6,13 +6,15 @@ from gdcli.problem.errors import InputError
 from gdcli.problem.objective import Sample
 from gdcli.problem.oracle import Oracle
 from gdcli.problem.problem import Problem
-from gdcli.problem.space import Point, length, quietly
+from gdcli.problem.space import Point, length, quietly, vector
 from gdcli.solve.guard import Guard
 from gdcli.solve.plan import Plan
 from gdcli.solve.solution import Solution
 from gdcli.solve.trace import Observer, Trace, described
 from gdcli.verdict.judge import judge
 from gdcli.verdict.record import Best, Ending, Row, RunRecord
+lazy from gdcli.solve.constrained.guard import ConstrainedGuard
+lazy from gdcli.verdict.constrained.judge import judge_constrained
 
 SILENT = Observer()
 # The first so many cycles are all reviewed. Then the gap grows with the run, up to a limit.
@@ -20,10 +22,13 @@ _ALL_REVIEWED, _LONGEST_GAP = 200, 1_000
 
 
 def descend(problem: Problem, start: Point, plan: Plan, observer: Observer = SILENT) -> Solution:
-    with quietly(start):
+    is_programme = problem.is_programme and not plan.stochastic
+    with quietly(vector(start) if is_programme else start):
         oracle, trace = Oracle.starting(problem, start), Trace(plan.rows)
-        run = _run(oracle, _first_sample(oracle, start), plan, trace, observer)
-        verdict = judge(oracle, run)
+        first = _first_sample(oracle, start)
+        guard = ConstrainedGuard(oracle, plan) if is_programme else Guard(oracle, first, plan)
+        run = _run(oracle, first, plan, guard, trace, observer)
+        verdict = judge_constrained(oracle, run) if is_programme else judge(oracle, run)
     return Solution(
         problem=problem,
         plan=plan,
@@ -39,6 +44,7 @@ def descend(problem: Problem, start: Point, plan: Plan, observer: Observer = SIL
         path=trace.path(),
         overshot=run.overshot,
         rate_fault=verdict.rate_fault,
+        duals=verdict.duals,
     )
 
 
@@ -51,8 +57,14 @@ def _first_sample(oracle: Oracle, start: Point) -> Sample:
     raise InputError(f"There is no value at the start, {place}: {reason}. Give another --x0.")
 
 
-def _run(oracle: Oracle, first: Sample, plan: Plan, trace: Trace, observer: Observer) -> RunRecord:
-    guard = Guard(oracle, first, plan)
+def _run(
+    oracle: Oracle,
+    first: Sample,
+    plan: Plan,
+    guard: Guard | ConstrainedGuard,
+    trace: Trace,
+    observer: Observer,
+) -> RunRecord:
     keep, check, short = trace.latest.append, guard.check, guard.short
     report = observer.rows() if observer.rows else None
     best = before = first.x

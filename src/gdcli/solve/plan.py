@@ -21,6 +21,7 @@ class Plan(NamedTuple):
     rows: RowsShown = None
     remembers: bool = False  # a step depends on earlier ones, so a pause or a rise proves little
     decays: bool = False  # the rate shrinks, so a blow-up may yet turn round
+    stops_itself: bool = False  # so the guard leaves it alone
     stochastic: bool = False
     in_epochs: bool = False  # a step is a pass over all rows
     remarks: tuple[Finding, ...] = ()  # on what was chosen for the user

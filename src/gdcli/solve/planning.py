@@ -23,6 +23,7 @@ from gdcli.steps.curvature import curvature_range
 from gdcli.verdict.finding import Remark, finding
 from gdcli.verdict.status import Status
 lazy from gdcli.solve.added_noise import budget_for, with_noise
+lazy from gdcli.solve.constrained import planning as constrained
 lazy from gdcli.solve.methods.minibatch import Batching, at_rates, self_tuned
 
 _PILOT_SHARES = 1, 0.3, 0.1, 0.03, 0.01, 0.001  # of the natural rate
@@ -48,6 +49,10 @@ def make_plan(problem: Problem, start: Point, options: Options) -> Plan:
         rows=options.rows,
         remembers=method.remembers,
     )
+    if problem.is_programme and (own := constrained.own_plan(problem, plan)):
+        return own
+    if problem.constraints is not None:
+        method, plan = constrained.projected(options, plan)
     match method.family:
         case Family.SEARCHING if name == "auto":
             chosen, steps = auto.choose(problem)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from enum import Enum, StrEnum, auto
 from typing import Literal, NamedTuple
 
+from gdcli.problem.constraints import Duals
 from gdcli.problem.oracle import Oracle
 from gdcli.problem.problem import Problem
 from gdcli.problem.space import Point
@@ -60,6 +61,7 @@ class Solution:
     path: Sequence[Row]  # to draw: every early row, then ever fewer
     overshot: bool
     rate_fault: bool  # another rate might have done better
+    duals: Duals | None = None
     advice: Advice | None = None
     runs: Sequence[Solution] | None = None
     minima: Sequence[Minimum] | None = None
@@ -76,7 +78,8 @@ class Solution:
     @property
     def loss(self) -> float:
         """The value, for ranking."""
-        return math.inf if math.isnan(self.value) else self.value
+        is_void = math.isnan(self.value) or self.status is Status.INFEASIBLE
+        return math.inf if is_void else self.value
 
     def oracle(self) -> Oracle:
         """To look around the end point as the run saw it."""

@@ -6,10 +6,21 @@ from typing import NamedTuple
 
 lazy import numpy as np
 
-from gdcli.problem.objective import Curved, OnRows, Sample
+from gdcli.problem.objective import Curved, OnRows, Sample, SparselyCurved
 from gdcli.problem.oracle import Oracle
 from gdcli.problem.quadratic import Quadratic, decompose
-from gdcli.problem.space import Mask, Matrix, Point, each, is_finite, largest, listed, times, where
+from gdcli.problem.space import (
+    Mask,
+    Matrix,
+    Point,
+    each,
+    is_finite,
+    largest,
+    listed,
+    times,
+    vector,
+    where,
+)
 lazy from gdcli.steps.gauss_newton import gauss_newton_model
 
 MANY_VARIABLES = 100  # beyond this, a Newton step costs more than it saves
@@ -49,6 +60,9 @@ def hessian(oracle: Oracle, x: Point) -> Matrix:
 
 def curvature_range(oracle: Oracle, x: Point) -> tuple[float, float]:
     """The Hessian's least and greatest eigenvalue, in the variables' own units."""
+    if oracle.problem.is_programme and isinstance(oracle.objective, SparselyCurved):
+        rows, _, values, _ = oracle.objective.sparse_hessian(vector(x))
+        return 0.0, float(np.bincount(rows, abs(values)).max(initial=0))  # Gershgorin's bound
     matrix = hessian(oracle, x)
     if not is_finite(matrix):
         return math.nan, math.nan

@@ -27,6 +27,7 @@ class Outcome(Enum):
     SHORT_STEP = auto()
     NO_STEP = auto()
     INTERRUPTED = auto()
+    STOPPED = auto()
 
 
 class Remark(Enum):
@@ -55,6 +56,7 @@ class Caveat(Enum):
 
     NO_SPARE_ROWS = auto()
     HELD_BY_BOUND = auto()
+    HELD_BY_CONSTRAINT = auto()
     UNDETERMINED = auto()
     UNDETERMINED_HERE = auto()
     TOO_FAR = auto()

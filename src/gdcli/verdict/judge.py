@@ -4,6 +4,7 @@ import math
 from enum import Enum
 from typing import NamedTuple
 
+from gdcli.problem.constraints import Duals
 from gdcli.problem.objective import HasGoal
 from gdcli.problem.oracle import Oracle
 from gdcli.problem.space import HUGE, Point, length
@@ -28,6 +29,7 @@ class Verdict(NamedTuple):
     x: Point
     value: float
     rate_fault: bool = False  # another rate might have done better
+    duals: Duals | None = None  # at a minimum under constraints
 
 
 def judge(oracle: Oracle, run: RunRecord) -> Verdict:

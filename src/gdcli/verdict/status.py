@@ -12,6 +12,7 @@ class Status(StrEnum):
     STALLED = auto()
     MAX_ITER = auto()
     UNDEFINED = auto()
+    INFEASIBLE = auto()
     INTERRUPTED = auto()
     ERROR = auto()
 

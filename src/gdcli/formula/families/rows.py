@@ -37,6 +37,7 @@ class Rows:
         relations = np.repeat([run.link.relation for run in runs], sizes)
         self.is_equality = relations == "="
         self.signs = np.where(relations == ">=", -1.0, 1.0)
+        self.has_kinks = self._system.has_kinks
         degrees = self._system.degrees[self._system.outputs]
         self.is_linear, self.is_quadratic = degrees <= 1, degrees <= 2
         for run, start in zip(runs, self._starts, strict=False):
@@ -47,10 +48,6 @@ class Rows:
             first = self.statements[-1].rows.stop if self.statements else 0
             rows = range(first, first + sum(run.grid.size for run in links))
             self.statements.append(Statement(source.text.strip(), rows))
-
-    @property
-    def has_kinks(self) -> bool:
-        return self._system.has_kinks
 
     def label(self, row: int) -> str:
         position = int(np.searchsorted(self._starts, row, "right")) - 1
@@ -65,6 +62,10 @@ class Rows:
     def jacobian(self, x: Array) -> Entries:
         return self._system.jacobian(x)
 
+    def pulled(self, points: Array, weights: Array) -> Array:
+        """The gradient of the rows' weighted sum. Each point and its weights are one row."""
+        return self._system.gradient(points, weights)[1]
+
     def hessian(self, x: Array, multipliers: Array) -> Entries:
         return self._system.hessian(x, multipliers)
 
@@ -77,4 +78,5 @@ class Rows:
     def smoothed(self, x: Array, size: Array, width: float) -> Self:
         smooth = copy.copy(self)
         smooth._system = self._system.smoothed(x, size, width)
+        smooth.has_kinks = False
         return smooth

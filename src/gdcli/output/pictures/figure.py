@@ -28,6 +28,7 @@ class Shape(Enum):
     DOTS = auto()
     BAND = auto()  # y has a row for each edge
     CONTOURS = auto()  # x and y are the grid's axes
+    REGION = auto()  # likewise; it lies where the heights are below 0
     START = auto()
     END = auto()
     MINIMUM = auto()

@@ -112,6 +112,9 @@ def _draw(axes: Axes, layer: Layer, panel: Panel) -> Artist:
         )
         axes.contourf(*grid, levels, cmap="Greys_r", vmin=-26, vmax=14)
         return axes.contour(*grid, levels[1:-1], colors="#888888", linewidths=0.6)
+    if layer.shape is Shape.REGION:
+        axes.contourf(layer.x, layer.y, layer.heights, [-np.inf, 0], colors=colour, alpha=0.25)
+        return axes.fill([], [], color=colour, alpha=0.25, linewidth=0)[0]
     if layer.shape is Shape.BAND:
         return axes.fill_between(layer.x, *layer.y, color=colour, alpha=0.35, linewidth=0)
     count = len(layer.x)

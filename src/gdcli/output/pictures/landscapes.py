@@ -12,6 +12,7 @@ from gdcli.problem.problem import Problem
 from gdcli.problem.space import Array, listed
 from gdcli.results.derivation import Derivation
 from gdcli.results.result import Result
+lazy from gdcli.output.pictures.feasible import feasible_set, feasible_stretch
 
 _SAMPLES, _GRID, _LEVELS = 801, 161, 14
 _ASPECT = 1.7  # of a contour map
@@ -30,6 +31,8 @@ def curve(result: Result, value_name: str) -> Panel:
     seen += [np.array([minimum["value"] for minimum in result.minima or ()])]
     y_range = _height(y, np.concatenate(seen), whole=_is_search(result))
     layers = [Layer(Shape.LINE, x, without_poles(y, y_range))]
+    if problem.constraints:
+        layers[:0] = feasible_stretch(problem, x, y_range)
     layers += _steps(paths, [(p.points[:, 0], h) for p, h in zip(paths, heights, strict=True)])
     layers += _minima(result, lambda minimum: (*minimum["solution"].values(), minimum["value"]))
     return Panel(problem.names[0], value_name, layers, x_range, y_range)
@@ -50,6 +53,8 @@ def contours(result: Result) -> Panel:
     if problem.box:
         losses[np.any(problem.box.clip(grid.T) != grid.T, axis=1)] = np.nan
     layers = [Layer(Shape.CONTOURS, x, y, heights=_ranked(losses).reshape(_GRID, _GRID))]
+    if problem.constraints:
+        layers += feasible_set(problem, ranges)
     layers += _steps(paths, [tuple(path.points.T) for path in paths])
     layers += _minima(result, lambda minimum: tuple(minimum["solution"].values()))
     return Panel(
@@ -103,6 +108,8 @@ def _view(result: Result, paths: list[Track]) -> list[Range]:
     minima = [list(minimum["solution"].values()) for minimum in result.minima or ()]
     end = np.array(list(result.solution.values()))
     beyond = end + (end - points[0]) * (0.55 if len(end) == 1 else 0.15)
+    if result.constraints:  # as much again around the end, where the constraints bind
+        points = np.vstack([points, *(end + side * np.ptp(points, axis=0) / 2 for side in (1, -1))])
     points = np.vstack([points, *minima, *[beyond] * result.converged])
     box = result.problem.box
     ranges = []

@@ -25,6 +25,7 @@ from gdcli.problem.space import Array
 
 _MARKERS = "ox+*#%"  # so that runs can be told apart without colour
 _SYMBOLS = {Shape.START: "S", Shape.END: "E", Shape.MINIMUM: "m"}
+_STIPPLE = 8  # grid lines between the dots that fill a region
 _MOST_MARKED = 80  # points; more are drawn as fine dots
 _BLANK = "\u2800"
 
@@ -100,6 +101,11 @@ def _strokes(layer: Layer) -> Iterator[tuple[Numbers, Numbers]]:
             for line in contours.lines(level):
                 x, y = np.transpose(np.asarray(line))
                 yield x, y
+    elif layer.shape is Shape.REGION:
+        assert layer.heights is not None
+        across, up = np.meshgrid(layer.x[::_STIPPLE], layer.y[:: 2 * _STIPPLE])
+        inside = layer.heights[:: 2 * _STIPPLE, ::_STIPPLE] <= 0
+        yield across[inside], up[inside]
     else:
         yield from ((layer.x, y) for y in np.atleast_2d(layer.y))
 
@@ -112,6 +118,7 @@ def _stroke(canvas: Canvas, layer: Layer, x: Array, y: Array) -> None:
                 canvas.line(*segment)
     if layer.shape not in (Shape.LINE, Shape.BAND, Shape.CONTOURS):
         crowded = layer.shape is Shape.DOTS and len(points) > _MOST_MARKED
+        crowded = crowded or layer.shape is Shape.REGION
         marker, last = None if crowded else _key(layer, True), (-9.0, -9.0)
         for point in points:
             # Markers closer than this would hide the line that joins them.
@@ -176,7 +183,8 @@ def _key(layer: Layer, plain: bool) -> str:
         return _MARKERS[layer.series % len(_MARKERS)]
     if layer.shape is Shape.DOTS and len(layer.x) <= _MOST_MARKED:
         return "o"
-    return _ink(layer) if plain else {Shape.BAND: "⣉⣉", Shape.DOTS: "⢕"}.get(layer.shape, "⠒⠒")
+    dotted = {Shape.BAND: "⣉⣉", Shape.DOTS: "⢕", Shape.REGION: "⠂⠂"}
+    return _ink(layer) if plain else dotted.get(layer.shape, "⠒⠒")
 
 
 def _ink(layer: Layer) -> str:

@@ -12,6 +12,7 @@ from gdcli.problem.oracle import Oracle
 from gdcli.problem.space import Array
 from gdcli.solve.starts.ranks import biased_ranks
 from gdcli.solve.trace import Observer
+lazy from gdcli.solve.starts.feasible import Penalized
 
 _BATCH = 256  # descents in a round: enough to hide the overhead of array operations
 _RANDOM_STARTS = _BATCH // 3  # the rest are hops
@@ -28,6 +29,8 @@ _RPROP_STEPS = 40  # enough to rank the basins, whose best are polished later
 _FIRST_STEP, _LONGEST_STEP = 0.004, 0.1  # short, so that a descent stays in its basin
 _GROWTH, _SHRINKAGE = 1.3, 0.4  # Rprop's η⁺ and η⁻, bolder than usual since the steps are few
 
+type Surveyed = TypedObjective | Penalized
+
 
 class Basin(NamedTuple):
     x: list[float]
@@ -40,7 +43,7 @@ class Survey(NamedTuple):
     interrupted: bool
 
 
-def survey(oracle: Oracle[TypedObjective], seed: int, most: int, observer: Observer) -> Survey:
+def survey(oracle: Oracle[Surveyed], seed: int, most: int, observer: Observer) -> Survey:
     assert oracle.box
     rng, size = np.random.default_rng(seed), len(oracle.problem.names)
     lower, upper = (np.reshape(side, (size, 1)) for side in oracle.box)
@@ -102,7 +105,7 @@ def _reflected(points: Array) -> Array:
 
 @np.errstate(all="ignore")
 def _rprop(
-    oracle: Oracle[TypedObjective], points: Array, lower: Array, width: Array
+    oracle: Oracle[Surveyed], points: Array, lower: Array, width: Array
 ) -> tuple[Array, Array]:
     """Each descent's best point and value. Only signs are read, so no scale matters."""
     steps, previous_signs = np.full_like(points, _FIRST_STEP), np.zeros_like(points)

@@ -19,6 +19,7 @@ from gdcli.solve.solver import solve
 from gdcli.solve.starts.plain import noting_plain_start, plain_start, plain_values
 from gdcli.verdict.finding import Remark
 lazy from gdcli.solve.starts.counts import CountSearch
+lazy from gdcli.solve.starts.feasible import mirrored
 lazy from gdcli.solve.starts.fit_start import StartSearch
 lazy from gdcli.solve.starts.likelihood import LikelihoodSearch
 lazy from gdcli.solve.starts.robust import despiked, robust_fit
@@ -147,7 +148,8 @@ class FitStrategy:
         rivals = [trial.run(start).unless_interrupted() for start in starts]
         best, lowest = best_of(rivals), lowest_of(rivals)
         winner = best if best.loss <= lowest.loss * (1 + _AS_LOW) else lowest
-        return self._run(job, search.canonical(vector(winner.x)))
+        x = vector(winner.x)
+        return self._run(job, x if job.problem.constraints else search.canonical(x))
 
     def _run(self, job: Job, start: Array) -> Solution:
         """Most of the way on a sample of the rows, and the rest on all of them."""
@@ -170,9 +172,20 @@ class FitStrategy:
         if repr(given) not in self._searches:
             search = self._new_search(given)
             best, *others = search.starts()
-            best = self._in_range(best)
-            self._searches[repr(given)] = search, [search.canonical(best), *others]
+            best = search.canonical(self._in_range(best))
+            if self.job.problem.constraints and not given:
+                others += self._mirrored_starts(best)
+            self._searches[repr(given)] = search, [best, *others]
         return self._searches[repr(given)]
+
+    def _mirrored_starts(self, best: Array) -> list[Array]:
+        """The search knows no constraints, so it may have found the answer's mirror image."""
+        image = mirrored(self.job.problem, best)
+        if image is None:
+            return []
+        moved = zip(self.names, image.tolist(), image != best, strict=True)
+        given = {name: value for name, value, is_moved in moved if is_moved}
+        return [image, *self._search(given)[1][:1]] if 0 < len(given) < len(best) else [image]
 
     def _new_search(self, given: dict[str, float]) -> Search:
         problem, fit, seed = self.job.problem, self.objective, self.job.options.seed

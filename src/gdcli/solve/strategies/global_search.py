@@ -3,17 +3,18 @@
 import math
 from dataclasses import replace
 
-from gdcli.objectives.formula import FormulaObjective, TypedObjective
+from gdcli.objectives.formula import FormulaObjective
 from gdcli.problem.errors import InputError, listing
 from gdcli.problem.oracle import Oracle
 from gdcli.problem.space import listed, quietly
 from gdcli.solve.comparison import lowest_of
 from gdcli.solve.job import Job
 from gdcli.solve.solution import Solution
-from gdcli.solve.starts.basins import survey
+from gdcli.solve.starts.basins import Surveyed, survey
 from gdcli.solve.strategies.minima import run_from_each, with_minima
 from gdcli.verdict.finding import Remark
 lazy from gdcli.objectives.indexed import IndexedObjective
+lazy from gdcli.solve.starts.feasible import Penalized, settled
 
 _POLISHED = 10
 _CLEARLY_LOWER = 1e-9  # of the value
@@ -27,13 +28,18 @@ def global_minimum(job: Job) -> Solution:
     ]:
         raise InputError(f"--global needs --bounds on both sides of {listing(unbounded)}.")
     assert isinstance(problem.objective, FormulaObjective | IndexedObjective)
-    oracle = Oracle[TypedObjective](problem.on(problem.objective), problem.parameters.point(widths))
+    surveyed = (
+        Penalized.of(problem, problem.objective) if problem.constraints else problem.objective
+    )
+    oracle = Oracle[Surveyed](problem.on(surveyed), problem.parameters.point(widths))
     found = survey(oracle, job.options.seed, _POLISHED, job.observer)
     if not found.basins:
         raise InputError("The formula is not defined anywhere that was tried within --bounds.")
     starts = [problem.parameters.point(basin.x) for basin in found.basins]
     with quietly(starts[0]):
         starts = [x for x in starts if math.isfinite(problem.objective.value(x))] or starts
+    if problem.constraints:
+        starts = [settled(problem, x) for x in starts]
     runs = run_from_each(job, starts[:1] if found.interrupted else starts)
     best, lowest = with_minima(runs, [basin.hits for basin in found.basins]), lowest_of(runs)
     is_undercut = not lowest.converged and lowest.loss < best.loss - _CLEARLY_LOWER * abs(best.loss)

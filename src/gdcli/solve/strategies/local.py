@@ -14,6 +14,7 @@ from gdcli.verdict.status import Status
 
 _STARTS = 8
 _EFFORT = 1_000  # runs times the cost of an evaluation
+_CONSTRAINED_COST = 120  # of each variable, since the steps then cost more than the evaluations
 _RETRY_CYCLES = 500
 _FAR, _AXES_LOOKED_ALONG = 1e6, 4  # times a minimum's size
 
@@ -38,13 +39,15 @@ def local_minimum(job: Job) -> Solution:
     if floorless:
         kind, facts = floorless.findings[0]
         return best.noting(Remark.ONLY_LOCAL).noting(kind, **facts)
-    if (heading := _floorless_side(best)) is not None:
+    if not job.problem.constraints and (heading := _floorless_side(best)) is not None:
         return best.noting(Remark.ONLY_LOCAL).noting(Outcome.NO_FLOOR, heading=heading)
     return best
 
 
 def _affordable_runs(job: Job) -> int:
-    return max(1, _EFFORT // job.problem.objective.cost)
+    problem = job.problem
+    steps = _CONSTRAINED_COST * len(problem.names) if problem.is_programme else 0
+    return max(1, _EFFORT // (problem.objective.cost + steps))
 
 
 def _starts(job: Job, count: int) -> list[Point]:
@@ -75,6 +78,8 @@ def _second_opinion(job: Job, first: Solution) -> Solution:
     others = islice(valid_starts(job.problem, {}, job.options.seed), _STARTS)
     careful = job.with_options(job.options.with_method("lbfgs"))
     attempts = [(careful, first.start), *((job, start) for start in others)]
+    if job.problem.is_programme:  # where the method has tried other starts for feasibility
+        attempts = [] if first.status is Status.INFEASIBLE else attempts[1:3]
     for other, start in attempts[: _affordable_runs(job)]:
         retry = other.limited(_RETRY_CYCLES).run(start)
         if retry.was_interrupted:

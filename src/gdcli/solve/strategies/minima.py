@@ -7,8 +7,11 @@ from gdcli.problem.space import TINY, Point, largest, magnitude, quietly
 from gdcli.solve.comparison import any_interrupted, best_of
 from gdcli.solve.job import Job
 from gdcli.solve.solution import Minimum, Solution
+from gdcli.verdict.status import Status
+lazy from gdcli.solve.starts.feasible import is_feasible_below
 
 _SAME_POINT = 1e-7  # about the root of the precision, which is how well a value fixes a point
+_BESIDE = 0.01  # of the way between two points: how far from it a feasible point may lie
 _BETWEEN = 0.382, 0.707  # shares of the way that no row of evenly spaced minima falls on
 
 
@@ -16,7 +19,8 @@ def run_from_each(job: Job, starts: Sequence[Point]) -> list[Solution]:
     runs = []
     for start in starts:
         runs.append(job.run(start))
-        if runs[-1].was_interrupted:
+        # A run is infeasible only after it has tried other starts of its own.
+        if runs[-1].was_interrupted or runs[0].status is Status.INFEASIBLE:
             break
     return runs
 
@@ -43,5 +47,9 @@ def _is_same(run: Solution, known: Minimum) -> bool:
     with quietly(a):
         if largest((a - b) / (magnitude(a) + magnitude(b) + TINY)) < _SAME_POINT:
             return True
-        between = (a + share * (b - a) for share in _BETWEEN)
+        between = [a + share * (b - a) for share in _BETWEEN]
+        if run.problem.constraints:
+            return all(
+                is_feasible_below(oracle, x, level, _BESIDE * largest(a - b)) for x in between
+            )
         return all(oracle.value(x) <= level + oracle.noise(x) for x in between)

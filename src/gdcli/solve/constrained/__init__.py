@@ -1,0 +1,1 @@
+"""What the loop needs besides, to run a problem that has constraints."""

@@ -1,0 +1,217 @@
+"""The default under constraints: a barrier method finds the active set, Newton's method the last
+digits on it, and the verdict a way off whatever that is, if it is no minimum."""
+
+import random
+from collections.abc import Generator, Iterator
+from itertools import chain, islice
+
+import numpy as np
+
+from gdcli.problem.objective import Sample, Step, Steps
+from gdcli.problem.oracle import Oracle
+from gdcli.problem.space import Array, Point, vector
+from gdcli.solve.methods.constrained.barrier import Barrier
+from gdcli.steps.constrained.descent import descend, has_run_away
+from gdcli.steps.constrained.elastic import relaxed
+from gdcli.steps.constrained.face import Face
+from gdcli.steps.constrained.iterate import Iterate
+from gdcli.steps.constrained.kinks import anchored, is_on_kink, rounded, sharpened
+from gdcli.steps.constrained.kkt import MOST_DENSE
+from gdcli.steps.constrained.matrices import diagonal
+from gdcli.steps.constrained.program import NonlinearProgram
+from gdcli.steps.constrained.restoration import restore, zeroed
+from gdcli.steps.constrained.scales import spans
+from gdcli.verdict.constrained.conflict import is_certainly_infeasible
+from gdcli.verdict.constrained.inspection import inspect, is_level
+from gdcli.verdict.constrained.kinks import on_kink
+from gdcli.verdict.constrained.shape import Shape
+
+_BARRIER_STEPS, _NEWTON_STEPS = 300, 30  # in one round
+_MOST_ROUNDS = 30
+_LEVEL = 1e-8  # a slope along the constraints, in the problem's units
+_KINK_WIDTHS = 1e-2, 1e-3, 1e-4, 1e-5, 1e-6, 1e-8, 1e-10, 1e-12, 1e-14, 1e-16
+_KINK_ROUNDS = 8
+_FAR = 1e20  # times the first scale: time to ask whether there is a floor
+_OTHER_STARTS = 20  # tried before a small problem is called infeasible
+
+_SEARCH_EVALUATIONS = 1_500  # after which no further start is tried
+
+type Stage[T] = Generator[Step, None, T]
+
+
+def interior_point(oracle: Oracle, start: Sample) -> Steps:
+    oracle.scale = _first_scale(NonlinearProgram(oracle), vector(start.x))
+    here = Iterate(NonlinearProgram(oracle), vector(start.x))
+    if not here.is_defined:
+        here = next(_other_starts(here), here)
+    if here.is_defined:
+        yield from _across_kinks(here) if here.program.has_kinks else _minimize(here)
+
+
+def _minimize(here: Iterate) -> Steps:
+    """Each round ends on a feasible point that is lower than the last one."""
+    for _ in range(_MOST_ROUNDS):
+        found, end = yield from _nearly_optimal(here)
+        if found is None:
+            here = yield from _feasible_point(end, here)
+            if here.is_feasible:
+                continue
+            return
+        here = yield from _polished(found)
+        if (lower := _way_on(here)) is None:
+            return
+        here = lower
+        yield here.as_step(1.0)
+
+
+def _nearly_optimal(start: Iterate) -> Stage[tuple[Iterate | None, Iterate]]:
+    """A feasible point near a minimum, or failing that any; and where the barrier method ended."""
+    if is_level(start) or _is_stationary(start):
+        return start if start.is_feasible else None, start
+    found, end = yield from _barrier(start)
+    if start.is_feasible and not (found and found.value < start.value):
+        found = start
+    if found is not None:
+        yield found.as_step(1.0)
+    return found, end
+
+
+def _polished(here: Iterate) -> Stage[Iterate]:
+    path = descend(here)
+    for here, rate in islice(path, _NEWTON_STEPS):
+        yield here.as_step(rate)
+        if _is_far(here):
+            break
+    if (afresh := Iterate(here.program, here.x)).is_feasible:  # in its own scales
+        return here
+    here = restore(zeroed(afresh), here.active) or restore(afresh, here.active) or here
+    yield here.as_step(1.0)
+    return here
+
+
+def _way_on(here: Iterate) -> Iterate | None:
+    shape, _, lower = inspect(here)
+    is_endless = shape in (Shape.FLOORLESS, Shape.PLATEAU) or _is_far(here, _FAR**2)
+    return None if is_endless else lower
+
+
+def _is_stationary(here: Iterate) -> bool:
+    """A barrier would push such a start away, perhaps to another minimum."""
+    if not (here.is_feasible and here.gradient.any()):
+        return False
+    step, multipliers = Face(here, here.active).solve(here.gradient, np.zeros(len(here.rows)))
+    pulls = np.where(here.program.is_equality, 0, -multipliers * here.norms / here.scales.unit)
+    return bool(max((abs(step) / here.scales.reach).max(), pulls.max(initial=0)) <= _LEVEL)
+
+
+def _across_kinks(start: Iterate) -> Steps:
+    """Solve the problem with its kinks rounded, sharpen them, and go on as the verdict says."""
+    program = start.program
+    smooth = anchored(rounded(start, _KINK_WIDTHS[0]), _KINK_WIDTHS[0])
+    for x, _, _, rate in _minimize(smooth):
+        start = Iterate(program, vector(x))
+        yield start.as_step(float(rate))
+    program.oracle.evaluations += smooth.program.oracle.evaluations
+    here = start
+    for minimum in sharpened(start, () if _is_far(start) else _KINK_WIDTHS[1:], is_anchored=True):
+        here = Iterate(program, minimum.x)
+        yield here.as_step(1.0)
+        if _is_far(here):
+            break
+    lower = on_kink(here)
+    for _ in range(_KINK_ROUNDS):
+        if lower is None:
+            return
+        here = lower
+        yield here.as_step(1.0)
+        if not is_on_kink(here):
+            here = yield from _polished(here)
+        lower = _way_on(here)
+
+
+def _barrier(start: Iterate) -> Stage[tuple[Iterate | None, Iterate]]:
+    """The feasible point that it leads to, if any, and its own last point."""
+    barrier = Barrier(start)
+    for here, rate in islice(barrier.steps(), _BARRIER_STEPS):
+        yield here.as_step(rate)
+        if _is_far(here):
+            break
+    end = barrier.here
+    if has_run_away(end) and not barrier.is_solved and not start.is_feasible:
+        return None, start  # so far out, rounding would hide a contradiction
+    found = restore(end, barrier.binding()) if barrier.is_solved else None
+    return found or restore(end, end.program.is_equality), end
+
+
+def _feasible_point(near: Iterate, start: Iterate) -> Stage[Iterate]:
+    """A feasible point, or else the least infeasible one that any start leads to."""
+    program, nearest = near.program, near
+    is_small = len(near.x) + program.typed <= MOST_DENSE
+    others = islice(_other_starts(start), _OTHER_STARTS if is_small else 1)
+    budget = program.oracle.evaluations + _SEARCH_EVALUATIONS
+    for origin in chain(dict.fromkeys([near, start]), others):
+        if origin is not start and program.oracle.evaluations > budget:
+            break
+        here = yield from _least_violation(Iterate(program, origin.x))
+        if here.is_feasible:
+            return here
+        if origin is near and is_certainly_infeasible(here):
+            return here
+        nearest = min(here, nearest, key=lambda at: np.hypot.reduce(at.violation / start.norms))
+    yield nearest.as_step(1.0)
+    return nearest
+
+
+def _least_violation(here: Iterate) -> Stage[Iterate]:
+    """Solve the elastic problem, until Newton's steps alone can reach the feasible set."""
+    program = here.program
+    found = restore(here, program.is_equality)
+    if found is None:
+        elastic = relaxed(here)
+        for x, _, _, rate in _locally(elastic):
+            here = Iterate(program, vector(x)[: len(here.x)])
+            yield here.as_step(float(rate))
+            if here.is_feasible or elastic.program.oracle.evaluations > _SEARCH_EVALUATIONS:
+                break
+        program.oracle.evaluations += elastic.program.oracle.evaluations
+        found = restore(here, program.is_equality)
+    if found is not None:
+        yield found.as_step(1.0)
+    return found or here
+
+
+def _locally(start: Iterate) -> Steps:
+    found, _ = yield from _nearly_optimal(start)
+    if found is not None:
+        yield from _polished(found)
+
+
+def _other_starts(start: Iterate) -> Iterator[Iterate]:
+    """Seeded points ever further from the start, where all is defined."""
+    program, rng = start.program, random.Random(0)
+    width = program.upper - program.lower
+    for attempt in range(10 * _OTHER_STARTS):
+        spread = 2 ** (attempt % _OTHER_STARTS / 2)
+        draws = np.array([rng.uniform(-1, 1) for _ in start.x])
+        anywhere = start.x + program.scale * spread * draws
+        mirrored = np.where(anywhere < program.lower, 2 * program.lower - anywhere, anywhere)
+        mirrored = np.where(anywhere > program.upper, 2 * program.upper - anywhere, mirrored)
+        x = np.where(width < np.inf, program.lower + width * (1 + draws) / 2, mirrored)
+        if (there := Iterate(program, x)).is_defined:
+            yield there
+
+
+def _is_far(here: Iterate, times: float = _FAR) -> bool:
+    return bool((abs(here.x) > times * here.program.scale).any())
+
+
+def _first_scale(program: NonlinearProgram, x: Array) -> Point:
+    """A start of 0 says nothing of a variable's scale, so ask its bounds, then its functions."""
+    if x.all():
+        return program.oracle.scale
+    here = Iterate(program, x)
+    shortest, _ = spans(program, here.derivatives(here.objective_hessian))
+    weights = np.linspace(1, 2, len(here.rows)) / here.norms  # uneven, lest they cancel
+    bends = abs(diagonal(program.rows_hessian(x, weights))) ** -0.5
+    told = np.minimum(np.where(shortest < np.inf, shortest, bends), program.upper - program.lower)
+    return program.point(np.where((x == 0) & (told > 0) & (told < np.inf), told, program.scale))

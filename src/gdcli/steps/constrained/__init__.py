@@ -1,0 +1,1 @@
+"""Steps that respect constraints. The methods need them, and so does the verdict."""

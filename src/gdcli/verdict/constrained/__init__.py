@@ -1,0 +1,1 @@
+"""What a point is under constraints, from the point alone."""

@@ -1,0 +1,69 @@
+"""Is this feasible point a minimum? If not, what is it, and where is a lower one?"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gdcli.problem.constraints import Duals
+from gdcli.problem.oracle import Oracle
+from gdcli.problem.space import Array, Point, vector
+from gdcli.steps.constrained.iterate import Iterate
+from gdcli.steps.constrained.kinks import is_on_kink
+from gdcli.steps.constrained.program import NonlinearProgram
+from gdcli.verdict.constrained.floor import is_pole, outlook
+from gdcli.verdict.constrained.kinks import inspect_kink
+from gdcli.verdict.constrained.probing import probe
+from gdcli.verdict.constrained.second_order import Model
+from gdcli.verdict.constrained.shape import Inspection, Shape
+
+_ELSEWHERE = 0.37, -0.0061  # of each variable's size; any two unremarkable numbers would do
+
+
+class _Inspected(NamedTuple):
+    x: Array
+    inspection: Inspection
+
+
+def inspect(here: Iterate) -> Inspection:
+    """The method and the verdict both ask about the last point, so the answer is kept."""
+    oracle = here.program.oracle
+    known = oracle.recall(_Inspected)
+    if known is None or not np.array_equal(known.x, here.x):
+        known = _Inspected(here.x, _inspect(here))
+        oracle.keep(known)
+    return known.inspection
+
+
+def lower_point(oracle: Oracle, x: Point) -> Point | None:
+    with np.errstate(all="ignore"):
+        lower = inspect(Iterate(NonlinearProgram(oracle), vector(x))).lower
+    return lower.program.point(lower.x) if lower else None
+
+
+def _inspect(here: Iterate) -> Inspection:
+    if is_level(here):
+        return Inspection(Shape.LEVEL, Duals(here.active, np.zeros(len(here.rows))))
+    return inspect_kink(here, _inspect_smooth) if is_on_kink(here) else _inspect_smooth(here)
+
+
+def _inspect_smooth(here: Iterate) -> Inspection:
+    model = Model(here)
+    if model.is_strict_minimum():
+        return Inspection(Shape.STRICT, model.duals)
+    if is_pole(model.at, model.downhill.step):
+        return Inspection(Shape.POLE, model.duals)
+    inspection = probe(model)
+    if inspection.lower is None:
+        return inspection
+    shape, far = outlook(inspection.lower)
+    return inspection._replace(shape=inspection.shape if shape is Shape.SLOPE else shape, lower=far)
+
+
+def is_level(here: Iterate) -> bool:
+    """Whether the objective is a constant, so that there are only constraints to solve."""
+    program = here.program
+    if here.gradient.any() or program.oracle.objective.underflows(program.point(here.x)):
+        return False
+    spread = here.scales.size * np.linspace(1, 2, len(here.x))
+    others = (program.evaluate(here.x + share * spread) for share in _ELSEWHERE)
+    return all(value == here.value and not gradient.any() for value, gradient in others)
