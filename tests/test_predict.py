@@ -71,7 +71,7 @@ def test_refusals(refusal, saved):
     assert "not the whole output" in refusal("predict new.csv fit.json")
     fit = json.loads(Path("fit.json").read_text())
     for change, cause in [
-        ({"format_version": 2}, "later release"),
+        ({"format_version": 99}, "later release"),
         ({"status": "diverged"}, "failed"),
         ({"model": "y = __import__('os').getpid()"}, "cannot hold"),
     ]:

@@ -66,3 +66,9 @@ def check_bounds(bounds: object) -> None:
         isinstance(bounds, Mapping) and all(is_pair(several(pair)) for pair in bounds.values())
     ):
         raise InputError("Bounds are a pair for each name, as in {'x': (0, 1), 'y': (0, None)}.")
+
+
+def formula_of(option: str, value: object) -> str | None:
+    if value is not None and not isinstance(value, str | Real):
+        raise InputError(f"{option} takes the name of a column, a formula or a number.")
+    return None if value is None else str(value)

@@ -3,29 +3,36 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from gdcli.api.checks import several
+from gdcli.api.checks import check_fixed, formula_of, several
 from gdcli.api.options import checked_options
 from gdcli.data.reading import Reading
 from gdcli.problem.errors import InputError
-from gdcli.results.command import flag
+from gdcli.results.command import flag, option_words
 from gdcli.results.result import Result
 from gdcli.solve.trace import Progress
-lazy from gdcli.api.fit_data import Request, fit_data
+lazy from gdcli.api.fit_data import Statistics, fit_data
 lazy from gdcli.api.fit_example import fit_example
+lazy from gdcli.models.design import Request
+
+type Texts = str | Sequence[str] | None
 
 
 def fit(
     data: Any = None,
-    model: str | None = None,
+    model: Texts = None,
     *,
-    y: str | Sequence[str] | None = None,
-    subject_to: str | Sequence[str] | None = None,
-    let: str | Sequence[str] | None = None,
+    y: Texts = None,
+    subject_to: Texts = None,
+    let: Texts = None,
     fix: Mapping[str, float] | None = None,
-    sigma: str | None = None,
+    where: Texts = None,
+    by: Texts = None,
+    derived: Texts = None,
+    sigma: str | float | None = None,
+    weights: str | None = None,
     loss: str | None = None,
-    sigma_x: str | Sequence[str] | None = None,
-    trials: str | None = None,
+    sigma_x: Texts | float = None,
+    trials: str | int | None = None,
     likelihood: str | None = None,
     interval: str | None = None,
     level: float | None = None,
@@ -41,16 +48,18 @@ def fit(
     """
     reading = Reading.taken_from(given)
     options = checked_options(**given)
-    for_data: dict[str, Any] = {"model": model, "y": several(y), "fix": fix, "sigma": sigma}
-    for_data |= {"let": several(let), "loss": loss, "interval": interval, "level": level}
-    for_data |= {"sigma_x": several(sigma_x), "trials": trials, "likelihood": likelihood}
-    for_data["subject_to"] = several(subject_to)
+    lists = {"model": model, "y": y, "let": let, "where": where, "by": by, "derived": derived}
+    lists["subject_to"] = subject_to
+    request: dict[str, Any] = {name: several(value) for name, value in lists.items()}
+    formulas = {"sigma": sigma, "weights": weights, "trials": trials, "likelihood": likelihood}
+    request |= {name: formula_of(flag(name), value) for name, value in formulas.items()}
+    request["sigma_x"] = [formula_of("--sigma-x", each) for each in several(sigma_x)]
+    request |= {"fix": check_fixed(fix), "loss": loss}
+    statistics: dict[str, Any] = {"interval": interval, "level": level}
     if data is None:
-        if words := reading.words():
+        if words := reading.words() or option_words(request | statistics):
             raise InputError(f"{words[0]} needs a data file.")
-        for name in (name for name, value in for_data.items() if several(value or None)):
-            raise InputError(f"{flag(name)} needs a data file.")
         return fit_example(several(inputs), several(targets), decimals, options, progress)
     if several(inputs) or several(targets) or decimals is not None:
         raise InputError("--input, --target and --round are for a typed example, not a file.")
-    return fit_data(data, Request(**for_data), reading, options, progress)
+    return fit_data(data, Request(**request), Statistics(**statistics), reading, options, progress)

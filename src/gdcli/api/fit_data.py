@@ -1,147 +1,147 @@
-"""Fit a model to a table: read it, solve, and describe the result."""
+"""Fit models to a table: read it, solve, and describe the result."""
 
 import os
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from gdcli.api.checks import check_fixed, several
-from gdcli.api.options import box_of, noting_moved_start, with_names_respelled
+from gdcli.api.options import box_of, with_names_respelled
 from gdcli.api.statistics import check_loss, loss_for, wanted_intervals, with_implied_bounds
 from gdcli.data.overlap import refuse_overlap
 from gdcli.data.reading import Reading
 from gdcli.data.source import open_table
-from gdcli.data.table import Table
-from gdcli.formula.program import read_constraints
-from gdcli.inference.intervals import with_intervals
+from gdcli.inference.intervals import Quantities, Task, Wanted, estimated
+from gdcli.inference.summary import Estimate
 from gdcli.losses.table import LOSSES
-from gdcli.models.formula import FormulaModel
-from gdcli.models.loading import load
-from gdcli.models.text import (
-    Model,
-    as_model,
-    find_column,
-    linear_model,
-    mentioned,
-    read_model,
-    uncertain_inputs,
-)
-from gdcli.objectives.choosing import LIKELIHOOD, objective_for
-from gdcli.problem.errors import InputError, RowError, listing
+from gdcli.models.design import Design, Request
+from gdcli.models.loading import Case, Loaded
+from gdcli.objectives.choosing import LIKELIHOOD, check_rows, objective_for
+from gdcli.problem.errors import InputError, RowError
 from gdcli.problem.parameters import Parameters
 from gdcli.problem.problem import Problem
-from gdcli.results.command import option_words
-from gdcli.results.fit import Fit, fit_of, merged
+from gdcli.results.command import flag, option_words
+from gdcli.results.fit import Fit, fit_of
 from gdcli.results.trace_file import observing
 from gdcli.solve.job import Job
 from gdcli.solve.options import Options
-from gdcli.solve.strategies.fit import solve_fit
 from gdcli.solve.trace import Observer, Progress
+lazy from gdcli.inference.groups import estimated_each
+lazy from gdcli.results.study import Groups, Outcome, study_of
 
 
-class Request(NamedTuple):
-    """The options that only a fit to data has."""
+class Statistics(NamedTuple):
+    """The options that say which intervals to give."""
 
-    model: str | None
-    y: list[str]
-    subject_to: list[str]
-    let: list[str]
-    fix: Mapping[str, float] | None
-    sigma: str | None
-    loss: str | None
     interval: str | None
     level: float | None
-    sigma_x: list[str]
-    trials: str | None
-    likelihood: str | None
 
 
 def fit_data(
-    data: Any, request: Request, reading: Reading, options: Options, progress: Progress | None
-) -> Fit:
+    data: Any,
+    request: Request,
+    statistics: Statistics,
+    reading: Reading,
+    options: Options,
+    progress: Progress | None,
+) -> Fit | Groups:
+    _check(request)
+    wanted = wanted_intervals(*statistics)._replace(is_absolute=request.sigma is not None)
+    refuse_overlap(reads=[data], writes=[options.trace])
+    words = ["fit", os.fspath(data) if isinstance(data, str | os.PathLike) else "DATA"]
+    words += option_words(request._replace(model=[], y=[])._asdict() | statistics._asdict())
+    with np.errstate(all="ignore"):
+        table = open_table(data, reading, request.names())
+        link = LOSSES[request.loss or ("binomial" if request.trials else "squared")].link
+        design = Design(table, request, options.names(), link and link.undone_by)
+        options = with_names_respelled(options.renamed(design.spelled), request.fix)
+        box_of(design.parameters(), options)  # a wrong name is refused before any work
+        loss, options = _loss(design, options)
+        with observing(options.trace, progress) as observer:
+            fitter = _Fitter(design, loss, wanted, options, observer, [*words, *reading.words()])
+            if len(design.texts) == 1 and not design.groups:
+                result: Fit | Groups = fitter.one(design.cases[0][0], design.derived()[0][0])
+            else:
+                result = study_of(design, list(fitter.outcomes()))
+    result.where, result.rows_left_out = request.where or None, design.rows_left_out
+    return result
+
+
+def _check(request: Request) -> None:
     check_loss(request._asdict())
-    typed = as_model(request.likelihood) if request.likelihood else request.model
-    fixed = check_fixed(request.fix)
-    options = with_names_respelled(options, fixed)
-    if not all(
-        isinstance(name, str) for name in (*request.y, *several(request.sigma), *request.sigma_x)
-    ):
-        raise InputError("--y and --sigma each take the name of a column.")
+    for option in ("y", "by", "where", "derived", "subject_to"):
+        if not all(isinstance(text, str) for text in getattr(request, option)):
+            raise InputError(f"{flag(option)} takes text, such as the name of a column.")
     if request.model and request.y:
         raise InputError("--y is for a fit with no --model. A model's left side names its column.")
-    if request.let and not typed:
+    if request.subject_to and len(request.y) > 1:
+        raise InputError("--subject-to is for one output at a time: give one --y.")
+    if request.let and not request.typed:
         raise InputError("--let names parts of a --model, and there is none.")
-    refuse_overlap(reads=[data], writes=[options.trace])
-    wanted = {*mentioned(typed or "", *request.let), *request.y}
-    table = open_table(data, reading, wanted)
-    sigma = request.sigma and find_column(request.sigma, table)
-    texts = {"": typed} if typed else _linear_models(table, request, sigma)
-    if request.subject_to and len(texts) > 1:
-        raise InputError("--subject-to is for one model at a time: give one --y.")
-    words = ["fit", os.fspath(data) if isinstance(data, str | os.PathLike) else "DATA"]
-    words += option_words(request._replace(model=None, y=[])._asdict()) + reading.words()
-    fits = {}
-    with observing(options.trace, progress) as observer, np.errstate(all="ignore"):
-        for target, text in texts.items():
-            model = read_model(
-                text, table, fixed, options.names(), request.let, bool(request.likelihood)
-            )
-            named = words if request.likelihood else [*words, "--model", text]
-            fits[target] = _fit(model, table, sigma, request, options, observer, named)
-            if fits[target].status == "interrupted":
-                break
-    return merged(fits) if len(texts) > 1 else next(iter(fits.values()))
 
 
-def _linear_models(table: Table, request: Request, sigma: str | None) -> dict[str, str]:
-    extras = [
-        text.rpartition("=")[2].strip() for text in (*several(request.trials), *request.sigma_x)
-    ]
-    taken = {sigma, *(find_column(name, table) for name in extras)}
-    numeric = [name for name in table.numeric if name not in taken]
-    targets = [find_column(name, table) for name in request.y] or numeric[-1:]
-    inputs = [name for name in numeric if name not in targets]
-    if not inputs:
-        found = listing(numeric) or "none"
-        raise InputError(f"A fit needs a numeric column to predict from. Numeric columns: {found}.")
-    if unused := [name for name in table.names if name not in (*table.numeric, *targets)]:
-        table.notes.append(f"Left out, as unnamed or not numeric: {listing(unused)}.")
-    link = LOSSES[request.loss or ("binomial" if request.trials else "squared")].link
-    return {target: linear_model(target, inputs, link and link.undone_by) for target in targets}
+def _loss(design: Design, options: Options) -> tuple[str, Options]:
+    """Its name, and the options with the bounds that it implies."""
+    models = [(t.typed, whole.rows) for t, whole in zip(design.texts, design.wholes, strict=True)]
+    loss, notes = loss_for(design.request._asdict(), models)
+    if loss == LIKELIHOOD:
+        options, notes = with_implied_bounds(options, design.texts[0].typed)
+    for whole in design.wholes:
+        whole.notes.extend(notes)
+        with _located(whole):
+            check_rows(whole.rows, loss)
+    return loss, options
 
 
-def _fit(
-    model: Model,
-    table: Table,
-    sigma: str | None,
-    request: Request,
-    options: Options,
-    observer: Observer,
-    words: list[str],
-) -> Fit:
-    trials = request.trials and find_column(request.trials, table)
-    errors = {i: find_column(c, table) for i, c in uncertain_inputs(request.sigma_x, model).items()}
-    data = load(model, table, sigma, trials, errors)
-    typed = FormulaModel(model.prediction, [*model.fixed.values()])
-    loss, notes = loss_for(request._asdict(), typed, data.rows)
-    bounded, notes = with_implied_bounds(options, typed) if loss == LIKELIHOOD else (options, notes)
-    parameters, wanted = (
-        Parameters(typed.names, as_array=True),
-        wanted_intervals(request.interval, request.level),
-    )
-    constraints = None
-    if request.subject_to:
-        constraints = read_constraints(request.subject_to, typed.names, request.let, model.fixed)
+@contextmanager
+def _located(data: Loaded) -> Iterator[None]:
     try:
-        objective = objective_for(typed, data.rows, loss, model.inputs)
-        factor = -1.0 if loss == LIKELIHOOD else 1.0
-        problem = Problem(parameters, objective, box_of(parameters, bounded), constraints, factor)
-        job = Job(problem, options, observer)
-        solution, summary = with_intervals(job, solve_fit(job), bool(sigma), wanted)
+        yield
     except RowError as error:
-        raise InputError(f"At {data.locate(error.row)}: {error}") from None
-    data = data._replace(notes=data.notes + notes)
-    fit = fit_of(noting_moved_start(solution, options), summary, model, data, words, loss)
-    return replace(fit, shows_steps=not options.is_auto or options.rows is not None)
+        raise data.located(error) from None
+
+
+class _Fitter(NamedTuple):
+    design: Design
+    loss: str
+    wanted: Wanted
+    options: Options
+    observer: Observer
+    words: list[str]  # of the command, less its model
+
+    def one(self, case: Case, derived: Quantities) -> Fit:
+        task = Task(self._job(case), derived)
+        with _located(case.data):
+            return self._result(estimated(task, self.wanted), case, task)
+
+    def outcomes(self) -> Iterator[list[Outcome]]:
+        """For each model, by group."""
+        for cases, derived in zip(self.design.cases, self.design.derived(), strict=True):
+            if self.design.groups:
+                outcomes = list(self._each(cases, derived))
+            else:
+                outcomes = [self.one(cases[0], derived[0])]
+            yield outcomes
+            if any(not e or (isinstance(e, Fit) and e.solved.was_interrupted) for e in outcomes):
+                return
+
+    def _each(self, cases: Sequence[Case], derived: Sequence[Quantities]) -> Iterator[Outcome]:
+        tasks = list(map(Task, map(self._job, cases), derived, strict=True))
+        for found, case, task in zip(estimated_each(tasks, self.wanted), cases, tasks, strict=True):
+            if isinstance(found, Estimate):
+                yield self._result(found, case, task)
+            else:
+                yield case.data.located(found) if isinstance(found, RowError) else found
+
+    def _result(self, estimate: Estimate, case: Case, task: Task) -> Fit:
+        model = [] if self.loss == LIKELIHOOD else ["--model", case.text.text]
+        return fit_of(estimate, case, task, self.loss, [*self.words, *model])
+
+    def _job(self, case: Case) -> Job:
+        parameters = Parameters(case.model.names, as_array=True)
+        options = self.options.among(parameters.names)
+        objective = objective_for(case.model, case.rows, self.loss, case.text.inputs)
+        box, factor = box_of(parameters, options), -1.0 if self.loss == LIKELIHOOD else 1.0
+        problem = Problem(parameters, objective, box, self.design.constraints(case), factor)
+        return Job(problem, options, self.observer)

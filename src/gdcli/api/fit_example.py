@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 
 from gdcli.api.checks import check, check_count
-from gdcli.api.options import box_of, noting_moved_start
+from gdcli.api.options import box_of
 from gdcli.objectives.example import ExampleObjective
 from gdcli.problem.errors import InputError
 from gdcli.problem.problem import Problem
 from gdcli.results.command import option_words
 from gdcli.results.result import Result, result_of
 from gdcli.results.trace_file import observing
-from gdcli.solve.job import Job
+from gdcli.solve.job import Job, noting_moved_start
 from gdcli.solve.options import Options
 from gdcli.solve.solver import solve
 from gdcli.solve.strategies.example import ExampleStrategy, example_start, has_fixed_rate

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from gdcli.api.checks import check_fixed, several
-from gdcli.api.options import box_of, checked_options, noting_moved_start, with_names_respelled
+from gdcli.api.options import box_of, checked_options, with_names_respelled
 from gdcli.formula.hints import suspect_names
 from gdcli.formula.program import read_program
 from gdcli.objectives.formula import objective_of_program
@@ -15,7 +15,7 @@ from gdcli.problem.problem import Problem
 from gdcli.results.command import option_words
 from gdcli.results.result import Result, result_of
 from gdcli.results.trace_file import observing
-from gdcli.solve.job import Job
+from gdcli.solve.job import Job, noting_moved_start
 from gdcli.solve.solver import solve
 from gdcli.solve.strategies.local import first_start, local_minimum
 from gdcli.solve.trace import Progress

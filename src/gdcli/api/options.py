@@ -14,8 +14,6 @@ from gdcli.results.command import flag
 from gdcli.solve.methods.schedules import SCHEDULES
 from gdcli.solve.methods.table import METHOD_OPTIONS, METHODS
 from gdcli.solve.options import Options
-from gdcli.solve.solution import Solution
-from gdcli.verdict.finding import Remark
 
 _COUNTS = ("max_iter", "budget", "batch_size", "epochs", "seed")
 
@@ -57,12 +55,6 @@ def box_of(parameters: Parameters, options: Options) -> Box | None:
     lower = parameters.point([-math.inf if low is None else low for low, _ in sides])
     upper = parameters.point([math.inf if high is None else high for _, high in sides])
     return Box(lower, upper)
-
-
-def noting_moved_start(solution: Solution, options: Options) -> Solution:
-    given = solution.problem.parameters.given("--x0", options.x0)
-    moved = [name for name, value in solution.problem.inside(given).items() if value != given[name]]
-    return solution.noting(Remark.MOVED_START, names=moved) if moved else solution
 
 
 def _builtin(value: object) -> object:

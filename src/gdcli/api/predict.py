@@ -1,75 +1,59 @@
 """Apply a saved fit to new rows."""
 
-from dataclasses import dataclass
+import math
 from typing import Any, Unpack
 
 import numpy as np
 
-from gdcli.data.account import Account, lines_set_aside
-from gdcli.data.matching import as_fitted
+from gdcli.api.checks import check_bounds
 from gdcli.data.reading import Reading, ReadingOptions
 from gdcli.data.source import open_table
-from gdcli.data.table import Table
-from gdcli.inference.band import edges
-from gdcli.models.text import find_column
-from gdcli.problem.errors import InputError, quoted
-from gdcli.results.record import Record, attached
-from gdcli.results.saved_fit import SavedFit, read_saved
+from gdcli.problem.errors import InputError
+from gdcli.results.prediction import Prediction, Span, predicted, read_off
+from gdcli.results.saved_fit import Saved, read_saved
+from gdcli.solve.options import Bounds
+lazy from gdcli.data.replicates import stacked
 
 
-@dataclass(kw_only=True)
-class Prediction(Record):
-    columns: dict[str, np.ndarray]  # prediction, lower and upper; NaN where there is none
-    rows_missing: int
-    source: Account | None  # what became of the lines of a text file
-    table: Any = attached()
+def predict(
+    fit: Any,
+    data: Any,
+    *,
+    solve: str | None = None,
+    bounds: Bounds | None = None,
+    new_values: bool = False,
+    **options: Unpack[ReadingOptions],
+) -> Prediction:
+    """Predict each row of `data`, with a confidence band, from a `Fit` or its JSON file.
 
-
-def predict(fit: Any, data: Any, **options: Unpack[ReadingOptions]) -> Prediction:
-    """Predict each row of `data`, with a confidence band, from a `Fit` or its JSON file."""
+    With `solve`, find that input from each row's reading instead.
+    """
     if isinstance(fit, str) and isinstance(data, str) and fit == data == "-":
         raise InputError("Only one of the fit and the data can come from stdin.")
-    outputs = read_saved(fit)
-    wanted = {column for output in outputs for column in output.inputs.values()}
-    table = open_table(data, Reading.of(options | {"keep_totals": True}), wanted)
-    columns: dict[str, np.ndarray] = {}
-    for output in outputs:
-        inputs = _inputs(output, table)
-        spread = output.root, output.undetermined, output.reach, output.link
-        middle, lower, upper = edges(output.model, output.values, inputs, *spread)
-        prefix = f"{output.target}." if len(outputs) > 1 else ""
-        named = {"prediction": middle, "lower": lower, "upper": upper}
-        columns |= {prefix + name: values for name, values in named.items()}
-    rows, missing = len(middle), int(np.isnan(middle).sum())
-    message = (
-        f"Predicted {', '.join(o.target for o in outputs)} for {rows - missing:,} of {rows:,} rows."
-    )
-    if missing:
-        message += " The others have an empty cell, or lie where the model is undefined."
-    if table.source and table.source["set_aside"]:
-        table.notes.append(f"Set aside: {lines_set_aside(table.source)}.")
-    message = " ".join([message, *table.notes])
-    return Prediction(
-        status="completed",
-        message=message,
-        columns=columns,
-        rows_missing=missing,
-        source=table.source,
-        table=table,
-    )
+    if solve is not None and new_values:
+        raise InputError("--new-values has no effect on --solve, whose band is for a new reading.")
+    reading, saved = Reading.of(options | {"keep_totals": True}), read_saved(fit)
+    unknown = None if solve is None else saved.input_named(str(solve))
+    span, wanted = _span(bounds, saved, unknown), saved.columns_needed(unknown)
+    table = open_table(data, reading, wanted)
+    if reading.stack is not None:
+        table = stacked(table, wanted[0], wanted)
+    with np.errstate(all="ignore"):
+        if unknown is None:
+            return predicted(saved, table, new_values)
+        return read_off(saved, table, unknown, span)
 
 
-def _inputs(fit: SavedFit, table: Table) -> list[np.ndarray]:
-    found = {name: find_column(column, table) for name, column in fit.inputs.items()}
-    undated = [column for name, column in found.items() if name not in fit.origins]
-    inputs = []
-    for (name, heading), column in zip(
-        found.items(), table.read([*found.values()], undated), strict=True
-    ):
-        if heading != fit.inputs[name]:
-            table.notes.append(f"Column {heading} stands for {fit.inputs[name]}.")
-        try:
-            inputs.append(as_fitted(column, fit.origins.get(name), fit.units.get(name)))
-        except InputError as error:
-            raise InputError(f"Column {quoted(heading)} {error}") from None
-    return inputs
+def _span(bounds: Bounds | None, saved: Saved, unknown: str | None) -> Span | None:
+    check_bounds(bounds)
+    if not bounds:
+        return None
+    if unknown is None or [
+        name == "*" or saved.input_named(name) == unknown for name in bounds
+    ] != [True]:
+        raise InputError("--bounds limits the unknown of --solve, and nothing else.")
+    ((low, high),) = bounds.values()
+    span = -math.inf if low is None else float(low), math.inf if high is None else float(high)
+    if not span[0] < span[1]:
+        raise InputError("--bounds: the lower one must be below the upper.")
+    return span

@@ -1,7 +1,8 @@
 """The options that choose a fit's statistics."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from itertools import starmap
 
 from gdcli.api.checks import check, choose
 from gdcli.inference.intervals import Kind, Wanted
@@ -34,8 +35,10 @@ def check_loss(given: Mapping[str, object]) -> None:
     """`given` are a fit's options by name. Each that says how rows scatter excludes some."""
     used, loss = {name for name, value in given.items() if value}, str(given["loss"] or "squared")
     choose("--loss", loss, LOSSES)
-    if not all(isinstance(given[name] or "", str) for name in ("likelihood", "trials")):
-        raise InputError("--likelihood and --trials each take a formula.")
+    if {"sigma", "weights"} <= used:
+        raise InputError(
+            "Give --sigma for absolute errors or --weights for relative ones, not both."
+        )
     if "likelihood" in used and (other := used & _IN_LIKELIHOOD):
         raise InputError(f"--likelihood is the whole model of a row: drop {flag(min(other))}.")
     if "trials" in used and given["loss"] and LOSSES[loss].link is not LOGIT:
@@ -46,13 +49,15 @@ def check_loss(given: Mapping[str, object]) -> None:
         raise InputError("--sigma-x needs --sigma too, to weigh one error against the other.")
 
 
-def loss_for(given: Mapping[str, object], model: FormulaModel, rows: Rows) -> tuple[str, list[str]]:
-    """Its name, and a note if that was chosen from the data."""
+def loss_for(
+    given: Mapping[str, object], models: Iterable[tuple[FormulaModel, Rows]]
+) -> tuple[str, list[str]]:
+    """Its name, and a note if that was chosen from the data. Models that are compared share it."""
     if given["likelihood"]:
         return LIKELIHOOD, []
     if given["loss"] or given["trials"]:
         return str(given["loss"] or "binomial"), []
-    if given["sigma"] or given["sigma_x"] or not is_yes_or_no(model, rows):
+    if given["sigma"] or given["sigma_x"] or not all(starmap(is_yes_or_no, models)):
         return "squared", []
     return "binomial", [
         "The target is only 0 or 1, so the loss is binomial. --loss squared gives least squares."

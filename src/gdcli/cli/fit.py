@@ -1,5 +1,6 @@
 """gdcli fit"""
 
+import os
 from functools import partial
 from typing import Any
 
@@ -11,18 +12,26 @@ from gdcli.cli.parsing import Command
 from gdcli.cli.presenting import View, present
 from gdcli.cli.reading import reading
 from gdcli.cli.values import COUNT, NUMBER, TYPED_NUMBER, count_or
+from gdcli.problem.errors import InputError
 lazy from gdcli.api.fit import fit
 lazy from gdcli.output import reports
 lazy from gdcli.output.pictures import prepare
+lazy from gdcli.output.pictures.style import Style
+lazy from gdcli.output.table_csv import write_table
+lazy from gdcli.results.command import flag, option_words
+
+_LOOKS = "title", "xlabel", "ylabel", "xscale", "yscale", "error_bars", "layout"
 
 
 @click.command("fit", cls=Command)
 @click.argument("data", required=False, type=options.INPUT)
 @option(
     "--model",
+    multiple=True,
     metavar="FORMULA",
     help="As in 'y = a*exp(-k*t)'. Names that are columns are data; write {Time (s)} for an "
-    "awkward one.  [default: linear]",
+    "awkward one. k[state] is one parameter for each level of a column. Repeat it to compare "
+    "models.  [default: linear]",
 )
 @option(
     "--y",
@@ -33,7 +42,21 @@ lazy from gdcli.output.pictures import prepare
 @options.subject_to
 @options.let
 @options.fix(help="Hold a parameter at a value.")
-@option("--sigma", metavar="COLUMN", help="Each row's absolute error.")
+@option("--by", multiple=True, metavar="COLUMN", help="Fit each group of rows on its own.")
+@option(
+    "--where",
+    multiple=True,
+    metavar="CONDITION",
+    help="Keep only these rows, as in 'state == treated and t >= 7'.",
+)
+@option(
+    "--derived",
+    multiple=True,
+    metavar="NAME=FORMULA",
+    help="Also report this, with its errors, as in 'thalf = log(2)/k'.",
+)
+@option("--sigma", metavar="FORMULA", help="Each row's absolute error: a column, or as in 0.05*y.")
+@option("--weights", metavar="FORMULA", help="Each row's relative weight, as in 1/y^2.")
 @option(
     "--sigma-x",
     multiple=True,
@@ -80,6 +103,18 @@ lazy from gdcli.output.pictures import prepare
 @option("--batch-size", type=COUNT, help="Rows in each stochastic step; 1 is classic SGD.")
 @option("--epochs", type=COUNT, help="Stochastic passes over the rows.")
 @options.record
+@option("--output", type=options.FILE, help="Write the fits as CSV, with a row for each group.")
+@option("--title", metavar="TEXT", help="Of the picture; '' for none.  [default: the model]")
+@option("--xlabel", metavar="TEXT", help="Of the picture's x axis.")
+@option("--ylabel", metavar="TEXT", help="Of its y axis.")
+@option("--xscale", metavar="KIND", help="linear or log.  [default: log if x spans decades]")
+@option("--yscale", metavar="KIND", help="linear or log.")
+@option(
+    "--error-bars",
+    metavar="KIND",
+    help="Draw replicates as their mean with its sd or sem, or none.  [default: sd from 3 up]",
+)
+@option("--layout", metavar="KIND", help="overlay or panels.  [default: panels past 6 curves]")
 @options.showing
 def command(data: str | None, **given: Any) -> int:
     """Fit a model to the file DATA (- for stdin), or weights to one typed example.
@@ -87,11 +122,25 @@ def command(data: str | None, **given: Any) -> int:
     \b
     Examples:
       gdcli fit decay.csv --model "signal = a*exp(-t/tau)+c"
+      gdcli fit enzyme.csv --model "rate = Vm*conc/(K+conc)" --by state
       gdcli fit houses.csv --y price --method sgd
       gdcli fit --input 0.2 --target 8 --alpha 18
     """
+    if data is None and os.path.isfile(given["stack"] or ""):  # as in --stack plate.csv
+        data, given["stack"] = given["stack"], True
+    looks = {name: value for name in _LOOKS if (value := given.pop(name)) is not None}
+    if data is None and (words := option_words({"output": given["output"], **looks})):
+        raise InputError(f"{words[0]} needs a data file.")
+    if looks and not (given["plot"] or given["save_plot"]):
+        raise InputError(f"{flag(min(looks))} is for a picture: give --plot or --save-plot.")
+    if looks:
+        Style.of(**looks)  # a wrong word is refused before any work
     if data is None:
         view: View[Any] = View(lambda r: reports.example_fit(r), lambda r: prepare.example_fit(r))
     else:
-        view = View(lambda r: reports.data_fit(r), lambda r: prepare.data_fit(r))
+        view = View(
+            lambda r: reports.data_fit(r),
+            lambda r: prepare.data_fit(r, Style(**looks)),
+            lambda r, file: write_table(r.table(), file),
+        )
     return present(partial(fit, data), view, given, [data])

@@ -19,6 +19,9 @@ lazy from gdcli.output.prediction_csv import write_csv
 @click.argument("fit", type=options.INPUT)
 @click.argument("data", type=options.INPUT)
 @click.option("--output", type=options.FILE, help="Write the CSV here instead of to stdout.")
+@click.option("--solve", metavar="NAME", help="Find this input from each row's reading instead.")
+@options.bounds(help="Where to look for the unknown of --solve, as in conc=0:10.")
+@click.option("--new-values", is_flag=True, help="Add the band for single new values.")
 @reading
 @options.as_json
 def command(fit: str, data: str, output: str | None, as_json: bool, **given: Any) -> int:
@@ -27,8 +30,9 @@ def command(fit: str, data: str, output: str | None, as_json: bool, **given: Any
     Writes DATA as CSV with three more columns: the prediction and its 95% confidence band.
 
     \b
-    Example:
+    Examples:
       gdcli predict fit.json new.csv --output predicted.csv
+      gdcli predict curve.json unknowns.csv --solve conc
     """
     check_outputs([fit, data], [output], as_json)
     if output is None or output == "-":
@@ -41,6 +45,6 @@ def command(fit: str, data: str, output: str | None, as_json: bool, **given: Any
             out.attempt(write_csv, result, out.file)
     if as_json:
         print_json(result.to_dict())
-    elif result.rows_missing or result.table.notes:
+    elif result.rows_missing or result.notes or result.table.notes:
         print(printable(result.message), file=sys.stderr)
     return 0

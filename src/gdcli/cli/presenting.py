@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from gdcli.cli.streams import check_outputs
 from gdcli.data.writing import writing
@@ -24,6 +24,7 @@ class View[R](NamedTuple):
 
     report: Callable[[R], None]
     figure: _Drawing[R]
+    table: Callable[[R, IO[str]], None] | None = None  # for --output
 
 
 def present[R: Record](
@@ -37,16 +38,21 @@ def present[R: Record](
     `reads` are the files that the work reads.
     """
     as_json, plot, paths = (options.pop(name) for name in ("as_json", "plot", "save_plot"))
-    check_outputs(reads, [options.get("trace"), options.get("journal"), *paths], as_json)
+    output = options.pop("output", None)
+    check_outputs(reads, [options.get("trace"), options.get("journal"), output, *paths], as_json)
     result = None
     try:
         with ExitStack() as files:
             pictures = [(format_of(path), files.enter_context(writing(path))) for path in paths]
+            table = files.enter_context(writing(output)) if output else None
             with progress_bar() as progress:
                 result = work(progress=progress, **options)
             try:
-                _print(result, view, as_json)
+                if output != "-":
+                    _print(result, view, as_json)
             finally:  # even with stdout gone, as after `| head`
+                if table and view.table:
+                    table.attempt(view.table, result, table.file)
                 if plot or pictures:
                     figure = view.figure(result)
                 for kind, picture in pictures:

@@ -5,6 +5,14 @@ from click import option
 from gdcli.cli.options import group
 
 reading = group(
+    option("--sheet", metavar="NAME", help="The sheet of a workbook, by name or number."),
+    option(
+        "--stack",
+        metavar="[COLUMNS]",
+        is_flag=False,
+        flag_value="",
+        help="Turn columns of replicates into rows: those given, or those found.",
+    ),
     option("--skip", type=int, metavar="N", help="Use the first table after N lines."),
     option("--sep", metavar="SIGN", help="What parts the cells: a sign, tab or space."),
     option(

@@ -1,5 +1,6 @@
 """Columns that are typed already, as in a dict or a data frame."""
 
+import re
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
@@ -16,6 +17,7 @@ from gdcli.data.table import Table
 from gdcli.problem.errors import InputError
 
 _SAMPLE = 50  # cells that a column of text is judged by
+_FLOAT_TAIL = re.compile(r"^(-?\d+)\.0$")
 
 
 class TypedTable(Table):
@@ -37,6 +39,13 @@ class TypedTable(Table):
 
     def text_rows(self) -> Iterator[Sequence[str]]:
         return zip(*map(self._cells, range(len(self.names))), strict=True)
+
+    def _texts(self, index: int) -> list[str]:
+        """A gap in a data frame is NaN, and turns the whole numbers around it into 1.0."""
+        cells = list(self._cells(index))
+        labels = {cell: _FLOAT_TAIL.sub(r"\1", cell) for cell in set(cells)}
+        labels |= dict.fromkeys(("nan", "<NA>", "NaT"), "")
+        return [labels[cell] for cell in cells]
 
     def _columns(self, indexes: Sequence[int]) -> list[Column]:
         return [self._column(index) for index in indexes]

@@ -64,6 +64,15 @@ class GridTable(Table):
         for row in self._rows():
             yield [with_point(c) if i in respelled else c for i, c in enumerate(row.cells)]
 
+    def has_numbers(self, index: int) -> bool:
+        return index in self._layout.shape.numeric
+
+    def caption(self, index: int) -> str:
+        line = self._layout.start - 1
+        cells = next((row.cells for row in self._above if row.line == line), [])
+        is_title = not any(map(str.strip, cells[1:]))
+        return "" if is_title or index >= len(cells) else cells[index].strip()
+
     def naming_hint(self) -> str:
         header, hint = self._layout.header, ""
         if not self.reading.columns:
@@ -162,7 +171,9 @@ class GridTable(Table):
 def _given_names(finder: Finder, layout: Layout) -> list[str]:
     """By --columns or by the header. An empty name is none."""
     if not (names := list(finder.reading.columns)):
-        return layout.header.names if layout.header else []
+        names = layout.header.names if layout.header else []
+        unnamed = layout.shape.width - len(names) if finder.reading.stack is not None else 0
+        return names and names + [""] * unnamed
     filled = max(map(filled_width, layout.rows))
     if not layout.shape.numeric[-1] < len(names) <= max(filled, layout.shape.width):
         raise InputError(

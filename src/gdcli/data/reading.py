@@ -22,6 +22,8 @@ class ReadingOptions(TypedDict, total=False):
     missing: str | float | Iterable[str | float] | None
     encoding: str | None
     keep_totals: bool
+    sheet: str | int | None
+    stack: bool | str | Iterable[str] | None
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,8 @@ class Reading:
     missing: tuple[str, ...] = ()
     encoding: str | None = None
     keep_totals: bool = False
+    sheet: str | None = None  # its name, or its number from 1
+    stack: tuple[str, ...] | None = None  # columns of replicates; empty if they are to be found
 
     @classmethod
     def taken_from(cls, options: dict[str, Any]) -> Self:
@@ -56,12 +60,16 @@ class Reading:
             _texts(options.get("missing")),
             _encoding(options.get("encoding")),
             bool(options.get("keep_totals")),
+            None if (sheet := options.get("sheet")) is None else str(sheet),
+            _stack(options.get("stack")),
         )
 
     def words(self) -> list[str]:
         """As the command line takes them."""
         given = asdict(self) | {"columns": ",".join(self.columns) or None}
         words = ["--keep-totals"] if given.pop("keep_totals") else []
+        if (stack := given.pop("stack")) is not None:
+            words += ["--stack", ",".join(stack)] if stack else ["--stack"]
         for name, value in given.items():
             if value is not None:
                 words += [word for text in _each(value) for word in (f"--{name}", str(text))]
@@ -113,6 +121,12 @@ def _column_names(columns: str | Iterable[str] | None) -> tuple[str, ...]:
         if names.count(name) > 1:
             raise InputError(f"--columns has {quoted(name)} more than once.")
     return names
+
+
+def _stack(stack: bool | str | Iterable[str] | None) -> tuple[str, ...] | None:
+    if stack is None or isinstance(stack, bool):
+        return () if stack else None
+    return tuple(filter(None, _texts(name for text in _texts(stack) for name in text.split(","))))
 
 
 def _encoding(name: str | None) -> str | None:

@@ -11,21 +11,25 @@ from gdcli.problem.errors import InputError
 lazy from gdcli.data.arrays import ArrayTable
 lazy from gdcli.data.parquet import ParquetTable
 lazy from gdcli.data.text import TextTable
+lazy from gdcli.data.workbook import SheetTable
 
-_OTHER_FORMATS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"BZh9", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd")
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_ARCHIVES = (b"BZh9", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd")
 
 
 def open_table(data: Any, reading: Reading, wanted: Collection[str] = ()) -> Table:
     """`wanted` are names that the caller looks for, which help to tell the header from a title."""
-    if not isinstance(data, str | os.PathLike):
+    content = Content(data) if isinstance(data, str | os.PathLike) else None
+    if content and content.head.startswith(_WORKBOOKS):
+        return SheetTable(content, reading, wanted)
+    if reading.sheet is not None:
+        raise InputError("--sheet is for a workbook, and this data is not one.")
+    if content is None:
         if not hasattr(data, "keys"):
             raise InputError("The data must be a path, or columns by name, as in a dict.")
         return ArrayTable({str(name): data[name] for name in data}, reading)
-    content = Content(data)
     if content.head.startswith(b"PAR1") and b"\0" in content.head:
         return ParquetTable(content, reading)
-    if content.head.startswith(_OTHER_FORMATS):
-        raise InputError(
-            f"{data} is a workbook or an archive. Save the table as CSV, plain or gzip."
-        )
+    if content.head.startswith(_ARCHIVES):
+        raise InputError(f"{data} is an archive. Unpack it, or pack it with gzip.")
     return TextTable(content, reading, wanted)

@@ -12,14 +12,16 @@ from gdcli.data.cells import CellError
 from gdcli.data.column import Column
 from gdcli.data.dates import compact_dates
 from gdcli.data.reading import Reading
-from gdcli.problem.errors import InputError, quoted
+from gdcli.problem.errors import InputError, listing, quoted
 lazy from gdcli.data.gaps import given_codes
+lazy from gdcli.data.levels import Levels
 
 
 class Table(ABC):
     def __init__(self, names: Sequence[str], reading: Reading) -> None:
         self.names, self.reading = list(names), reading
         self.notes: list[str] = []  # what the reader decided, for the report
+        self._levels: dict[str, Levels] = {}
 
     @property
     @abstractmethod
@@ -53,10 +55,24 @@ class Table(ABC):
         """A column as text, row for row with `read`. A missing cell is empty."""
         if self.names.count(name) > 1:
             raise self._named_twice(name)
-        index = self.names.index(name)
-        cells = (row[index].strip() for row in self.text_rows())
+        cells = map(str.strip, self._texts(self.names.index(name)))
         # None, NA and - may well name a group.
         return ["" if cell in self.reading.missing else cell for cell in cells]
+
+    def levels(self, name: str) -> Levels:
+        if name not in self._levels:
+            self._levels[name] = Levels.of(self.labels(name))
+            if alike := self._levels[name].lookalikes():
+                self._say(f"In {name}, letter case keeps these levels apart: {listing(alike)}.")
+        return self._levels[name]
+
+    def has_numbers(self, index: int) -> bool:
+        """Whether or not it has a name."""
+        return self.names[index] in self.numeric
+
+    def caption(self, index: int) -> str:
+        """What stands over a column's name, in a header of two lines."""
+        return ""
 
     def naming_hint(self) -> str:
         """To end the message about a column that is not found."""
@@ -68,12 +84,16 @@ class Table(ABC):
     def refuse(self, row: int, name: str, problem: str) -> InputError:
         return InputError(f"At {self.locate(row)}, column {quoted(name)}: {problem}")
 
+    def _texts(self, index: int) -> list[str]:
+        return [row[index] for row in self.text_rows()]
+
     def _refuse_cell(self, index: int, error: CellError) -> InputError:
         return self.refuse(error.row, self.names[index], str(error))
 
     def _named_twice(self, name: str) -> InputError:
         return InputError(
-            f"More than one column is named {quoted(name)}. Name them all with --columns."
+            f"More than one column is named {quoted(name)}. Name them all with --columns or, "
+            "if they are replicates, give --stack."
         )
 
     def _finished(self, name: str, column: Column, is_undated: bool) -> Column:

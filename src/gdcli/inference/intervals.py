@@ -11,17 +11,22 @@ import numpy as np
 
 from gdcli.inference.linearity import is_symmetric
 from gdcli.inference.student import t_reach
-from gdcli.inference.summary import DEFAULT_LEVEL, Summary, summarize
+from gdcli.inference.summary import DEFAULT_LEVEL, Estimate, Summary, summarize
 from gdcli.losses.loss import RobustLoss
 from gdcli.objectives.fit import FitObjective
+from gdcli.problem.errors import InputError
 from gdcli.problem.space import Array, Flags, Indexes, vector
-from gdcli.solve.job import Job
+from gdcli.solve.job import Job, noting_moved_start
 from gdcli.solve.methods.least_squares import descended
 from gdcli.solve.solution import Solution
-from gdcli.solve.strategies.fit import refit
+from gdcli.solve.strategies.fit import fit_in, refit, solve_fit
 from gdcli.verdict.finding import Caveat, Finding, Remark, finding
 lazy from gdcli.inference.profile import profile
 lazy from gdcli.inference.tether import Limits, Quantity
+lazy from gdcli.models.derived import Derived
+lazy from gdcli.solve.strategies.equal_fits import with_equal_fits
+
+type Quantities = Sequence[Derived]  # evaluated late, and so imported late
 
 _ROUNDS = 4  # of profiling and fitting again
 _POLISHING_STEPS = 30
@@ -36,20 +41,36 @@ class Kind(StrEnum):
 class Wanted(NamedTuple):
     level: float = DEFAULT_LEVEL
     kind: Kind = Kind.PROFILE
+    is_absolute: bool = False  # the rows' errors are known, and not estimated from their scatter
 
 
-def with_intervals(
-    job: Job,
-    solution: Solution,
-    is_absolute: bool,
-    wanted: Wanted,
-    derived: Sequence[Quantity] = (),
+class Task(NamedTuple):
+    job: Job
+    derived: Quantities
+
+
+def estimated(task: Task, wanted: Wanted, solution: Solution | None = None) -> Estimate:
+    job, derived = task
+    require_rows(job)
+    solution, summary = _with_intervals(job, solution or solve_fit(job), wanted, derived)
+    return Estimate(noting_moved_start(solution, job.options), summary)
+
+
+def require_rows(job: Job) -> None:
+    if (rows := len(fit_in(job.problem).rows)) < (needed := len(job.problem.names)):
+        raise InputError(f"{needed} parameters need as many usable rows, and there are {rows}.")
+
+
+def _with_intervals(
+    job: Job, solution: Solution, wanted: Wanted, derived: Quantities
 ) -> tuple[Solution, Summary]:
     """The solution is a better one, if profiling has found any."""
     given = job.problem.objective
     assert isinstance(given, FitObjective)
     for rounds_left in reversed(range(_ROUNDS)):
-        summary = summarize(solution, given.rows, is_absolute, wanted.level, derived)
+        if solution.status.is_success and not given.model.linear.all():
+            solution = with_equal_fits(job, solution)
+        summary = summarize(solution, given.rows, wanted.is_absolute, wanted.level, derived)
         if wanted.kind is Kind.SYMMETRIC:
             break
         try:
@@ -91,7 +112,7 @@ def _profiled(
     summary = summary._replace(
         intervals=intervals,
         is_profiled=True,
-        caveats=summary.caveats + _open(problem.names, intervals),
+        caveats=summary.caveats + open_sides(problem.names, intervals),
     )
     return summary, found.better[0] if np.isfinite(found.better).all() else None
 
@@ -122,7 +143,7 @@ def _refitted(job: Job, solution: Solution, start: Array) -> Solution | None:
     return replace(run, start=solution.start).noting(Remark.PROFILED_LOWER)
 
 
-def _open(names: Sequence[str], intervals: Array) -> tuple[Finding, ...]:
+def open_sides(names: Sequence[str], intervals: Array) -> tuple[Finding, ...]:
     sides: dict[str, Flags] = {
         "lower": intervals[:, 0] == -np.inf,
         "upper": intervals[:, 1] == np.inf,

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from enum import StrEnum, auto
-from itertools import combinations, compress
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -21,10 +21,12 @@ from gdcli.problem.space import Array, Flags, vector
 from gdcli.solve.solution import Solution
 from gdcli.verdict.finding import Caveat, Finding, finding
 from gdcli.verdict.status import Status
+lazy from gdcli.inference.tails import chi_square_tail
 lazy from gdcli.inference.tether import Quantity
 
 DEFAULT_LEVEL = 0.95
 _STRONG = 0.9  # a correlation that is worth listing
+_FAR_FROM_ONE, _UNLIKELY = 1.5, 0.005  # a reduced chi-square that matters; a tail that is no chance
 _OVERDISPERSED, _BY_CHANCE = 1.2, 1.645  # a ratio of variances that matters; 5% of a normal's tail
 
 
@@ -56,9 +58,16 @@ class Summary(NamedTuple):
     variance: float  # twice the rise of the total loss that is one standard error
     loglik: float | None
     estimated: int  # parameters that AIC counts, the scatter included
+    derived_values: Array
+    derived_errors: Array
     is_profiled: bool = False
     deviance: float | None = None
     dispersion: float | None = None  # of counts: their variance over what their loss assumes
+
+
+class Estimate(NamedTuple):
+    solution: Solution
+    summary: Summary
 
 
 def summarize(
@@ -95,14 +104,19 @@ def summarize(
         if is_near
         else _off_the_minimum(solution, uncertainty)
     )
+    rss = _residual_squares(objective, rows, x)
+    if is_near and kind is Errors.ABSOLUTE:
+        caveats += sigma_caveats(rss, uncertainty.freedom)
     return Summary(
         kind,
         errors=errors[: len(x)],
         reach=reach,
         root=root,
         undetermined=uncertainty.undetermined,
-        strong_correlations=_strong(uncertainty.correlations(), names) if is_near else [],
-        rss=_residual_squares(objective, rows, x),
+        strong_correlations=(
+            strong_correlations(uncertainty.correlations()[None], names)[0] if is_near else []
+        ),
+        rss=rss,
         total_squares=math.nan if rows.input_errors or loss is TYPED else _total_squares(rows),
         rows=len(rows),
         freedom=uncertainty.freedom,
@@ -115,6 +129,8 @@ def summarize(
         variance=uncertainty.variance,
         loglik=loss.log_likelihood(total, rows, is_scaled),
         estimated=len(rows) - uncertainty.freedom + is_scaled,
+        derived_values=values[len(x) :],
+        derived_errors=errors[len(x) :],
         deviance=2 * total if loss.link else None,
         dispersion=dispersion,
     )
@@ -180,12 +196,27 @@ def _total_squares(rows: Rows) -> float:
     return sum_of_squares(rows.weighted(rows.observed - mean))
 
 
-def _strong(correlations: Array, names: tuple[str, ...]) -> list[tuple[str, str, float]]:
-    return [
-        (names[a], names[b], float(correlations[a, b]))
-        for a, b in combinations(range(len(names)), 2)
-        if abs(correlations[a, b]) >= _STRONG
-    ]
+def strong_correlations(
+    matrices: Array, names: Sequence[str]
+) -> list[list[tuple[str, str, float]]]:
+    """For each of several fits."""
+    found: list[list[tuple[str, str, float]]] = [[] for _ in matrices]
+    is_strong = np.triu(abs(matrices) >= _STRONG, 1)
+    values = matrices[is_strong].clip(-1, 1).tolist()
+    for (fit, a, b), value in zip(np.argwhere(is_strong).tolist(), values, strict=True):
+        found[fit].append((names[a], names[b], value))
+    return found
+
+
+def sigma_caveats(chi_square: float, freedom: int) -> tuple[Finding, ...]:
+    """Where the scatter differs from --sigma by more than chance, and by enough to matter."""
+    ratio = chi_square / freedom if freedom > 0 else 1.0
+    if not ratio > 0 or 1 / _FAR_FROM_ONE < ratio < _FAR_FROM_ONE:
+        return ()
+    if _UNLIKELY < chi_square_tail(chi_square, freedom) < 1 - _UNLIKELY:
+        return ()
+    factor, way = (math.sqrt(ratio), "small") if ratio > 1 else (ratio**-0.5, "large")
+    return (finding(Caveat.SIGMA_IS_OFF, ratio=ratio, factor=factor, way=way),)
 
 
 def _missing_errors(

@@ -7,27 +7,42 @@ from gdcli.data.table import Table, folded
 from gdcli.formula.compiled import Formula
 from gdcli.formula.families.indices import check_shapes, respelled_keys
 from gdcli.formula.families.unrolling import unrolled
+from gdcli.formula.graph import Graph
 from gdcli.formula.operations import RESERVED
 from gdcli.formula.statements import Expression, read_expression, read_scope, without_label
 from gdcli.formula.tokens import Token, braced, tokenize
+from gdcli.models.formula import FormulaModel
 from gdcli.problem.errors import InputError, listing, nearest, quoted
 from gdcli.problem.parameters import Parameters
 
 MAX_PARAMETERS = 500
 _SHORT_NAME = 2  # letters; k and K may well be two things, but conc and Conc are not
 
+type Families = Mapping[str, tuple[str, ...]]  # their columns, as in {"Vm[state]": ("state",)}
 
-class Model(NamedTuple):
+
+class ModelText(NamedTuple):
     text: str
     target: Formula  # the left side, in columns alone
-    prediction: Formula  # the right side: free parameters, then fixed ones, then columns
+    typed: FormulaModel  # the right side, with a family as one parameter
     fixed: dict[str, float]
     columns: dict[str, str]  # the column that each data name stands for
     let: list[str]
+    families: Families
+    fixed_levels: dict[str, float]  # members of those
 
     @property
     def inputs(self) -> list[str]:
-        return self.prediction.others[len(self.fixed) :]
+        return self.typed.formula.others[len(self.fixed) :]
+
+    @property
+    def left_side(self) -> str:
+        left, _ = sides(self.text)
+        return self.text[left[0].start : left[-1].end]
+
+    @property
+    def factor_columns(self) -> list[str]:
+        return list(dict.fromkeys(column for by in self.families.values() for column in by))
 
 
 def mentioned(*texts: str) -> set[str]:
@@ -41,14 +56,30 @@ def read_side(
     let: Sequence[str],
     named: Collection[str],
     fixed: Mapping[str, float],
-) -> Expression:
-    """With its sums written out, since it is the rows that make a fit's arrays."""
+) -> tuple[Expression, Families]:
+    """With its sums written out, since it is the rows that make a fit's arrays. A family by
+    level, such as Vm[state], is one name, which is listed with the names in its bracket."""
     scope = read_scope(
         let, {*named, *fixed}, texts=[text[side[0].start : side[-1].end]] if side else []
     )
-    expression = read_expression(text, side, scope)
+    expression, families = _with_families(read_expression(text, side, scope), fixed)
     check_shapes([expression.graph])
-    return unrolled(expression, known=fixed)
+    return unrolled(expression, known=fixed), families
+
+
+def _with_families(expression: Expression, fixed: Collection[str]) -> tuple[Expression, Families]:
+    graph, root = expression
+    families, flat, copies = {}, Graph(), dict[int, int]()
+    for node in graph.below(root):
+        operation, arguments, stem = graph.nodes[node]
+        indices = [graph.nodes[argument] for argument in arguments]
+        by = tuple(i.label for i in indices if i.operation == "name" and i.label not in fixed)
+        if operation == "element" and len(by) == len(indices):
+            families[name := f"{stem}[{','.join(by)}]"] = by
+            copies[node] = flat.name(name)
+        else:
+            copies[node] = flat.copy(graph, node, copies)
+    return (Expression(flat, copies[root]) if families else expression), families
 
 
 def read_model(
@@ -58,15 +89,16 @@ def read_model(
     named: Collection[str],
     let: Sequence[str] = (),
     is_likelihood: bool = False,
-) -> Model:
+) -> ModelText:
     """`named` are the parameters that options mention. A likelihood's left side is only a label,
     and its target is 1."""
     known = {*table.names, *named}
     left, right = sides(text)
-    graph, root = read_side(text, right, let, known, fixed)
+    (graph, root), indexed = read_side(text, right, let, known, fixed)
     names = graph.names(root)
+    families = _families(indexed, names, table)
     target = ("1", tokenize("1")) if is_likelihood else (text, left)
-    target_graph, target_root = read_side(*target, let, known, fixed)
+    (target_graph, target_root), _ = read_side(*target, let, known, fixed)
     columns = {name: find_column(name, table) for name in target_graph.names(target_root)}
     if not columns and not is_likelihood:
         raise InputError("The left side of the model must name the column to predict.")
@@ -76,6 +108,13 @@ def read_model(
         t.text: find_column(t.text, table) for t in tokens if t.kind == "braced" and t.text in names
     }
     inputs = _inputs(names, columns, table, {*named, *fixed})
+    if not inputs and not families:
+        raise _no_input(
+            names, [name for name in table.names if name not in columns.values()], table
+        )
+    stems = tuple(name.partition("[")[0] + "[" for name in families)
+    levels = {n: v for n, v in fixed.items() if n.startswith(stems) and n not in families}
+    fixed = {name: value for name, value in fixed.items() if name not in levels}
     parameters = [name for name in names if name not in inputs]
     fixed = _held(fixed, parameters, mentioned(text, *let) - {*names, *targets})
     free = [name for name in parameters if name not in fixed]
@@ -83,14 +122,26 @@ def read_model(
         raise InputError(f"The model has no parameter left to fit. Data: {listing(inputs)}.")
     if len(free) > MAX_PARAMETERS:
         raise InputError(f"The model has more than the limit of {MAX_PARAMETERS} parameters.")
-    return Model(
+    return ModelText(
         text.strip(),
         Formula(target_graph, target_root, [], targets),
-        Formula(graph, root, free, [*fixed, *inputs]),
+        FormulaModel(Formula(graph, root, free, [*fixed, *inputs]), [*fixed.values()]),
         dict(fixed),
         columns | inputs,
         list(let),
+        families,
+        levels,
     )
+
+
+def _families(indexed: Families, names: list[str], table: Table) -> Families:
+    stems = [name.partition("[")[0] for name in indexed]
+    for stem in stems:
+        if stems.count(stem) > 1 or (stem in names and stem not in table.names):
+            raise InputError(
+                f"{stem} must have the same columns in its bracket wherever it stands."
+            )
+    return {name: tuple(find_column(c, table) for c in by) for name, by in indexed.items()}
 
 
 def _inputs(
@@ -101,19 +152,17 @@ def _inputs(
     unused = [name for name in table.names if name not in {*columns.values(), *exact.values()}]
     loose = {}
     for name in names:
-        if name in exact or not (column := _loose(name, table)):
+        if name in exact or not (column := column_named(name, table)):
             continue
         if name in parameters or column not in unused or column not in table.numeric:
             table.notes.append(f"{name} is a parameter, not the column {column}.")
         elif exact and len(name) <= _SHORT_NAME:
             raise InputError(
-                f"{name} could be a parameter or the column {_as_typed(column)}. Write "
-                f"{_as_typed(column)} for the column, or give the parameter a start with --x0."
+                f"{name} could be a parameter or the column {as_typed(column)}. Write "
+                f"{as_typed(column)} for the column, or give the parameter a start with --x0."
             )
         else:
             loose[name] = column
-    if not exact and not loose:
-        raise _no_input(names, unused, table)
     found = exact | loose
     return {name: found[name] for name in names if name in found}
 
@@ -164,58 +213,59 @@ def linear_model(target: str, inputs: list[str], through: str | None = None) -> 
 
 
 def find_column(name: str, table: Table) -> str:
-    if column := name if name in table.names else _loose(name, table):
+    if column := column_named(name, table):
         return column
-    guess = _likely(name, table.names)
-    hint = f" Do you mean {_as_typed(guess)}?" if guess else ""
+    guess = likely(name, table.names)
+    hint = f" Do you mean {as_typed(guess)}?" if guess else ""
     raise InputError(
         f"No column is named {quoted(name)}.{hint} The columns are {listing(table.names, 12)}."
         + table.naming_hint()
     )
 
 
-def _loose(name: str, table: Table) -> str | None:
+def column_named(name: str, table: Table) -> str | None:
+    """Exactly so, or else in another letter case or spacing."""
+    if name in table.names:
+        return name
     matches = {column for column in table.names if folded(column) == folded(name)}
     if len(matches) > 1:
         raise InputError(f"{quoted(name)} could be any of {listing(sorted(matches))}.")
     return matches.pop() if matches else None
 
 
-def _likely(name: str, columns: list[str]) -> str | None:
+def likely(name: str, columns: list[str]) -> str | None:
     begins = (column for column in columns if folded(column).startswith(folded(name)))
     return nearest(name, columns) or (next(begins, None) if len(name) > 2 else None)
 
 
-def _as_typed(column: str) -> str:
+def as_typed(column: str) -> str:
     return column if column.isidentifier() else braced(column)
 
 
 def _no_input(names: list[str], columns: list[str], table: Table) -> InputError:
-    guesses = ((name, guess) for name in names if (guess := _likely(name, columns)))
+    guesses = ((name, guess) for name in names if (guess := likely(name, columns)))
     hint = "".join(
-        f" Is {name} meant to be {_as_typed(guess)}?" for name, guess in list(guesses)[:2]
+        f" Is {name} meant to be {as_typed(guess)}?" for name, guess in list(guesses)[:2]
     )
-    others = listing(map(_as_typed, columns), 12) or "none"
+    others = listing(map(as_typed, columns), 12) or "none"
     return InputError(
         f"The model's right side uses no column.{hint} The other columns: {others}."
         + table.naming_hint()
     )
 
 
-def uncertain_inputs(sigma_x: Sequence[str], model: Model) -> dict[int, str]:
-    """From "t = dt", or just "dt" if there is one input: each error by its input's position."""
-    found: dict[int, str] = {}
-    for text in sigma_x:
-        name, equals, error = (part.strip() for part in text.partition("="))
-        is_named = bool(equals) and "(" not in name
-        if not is_named and len(model.inputs) != 1:
+def uncertain_inputs[T](sigma_x: Sequence[tuple[str, T]], inputs: list[str]) -> dict[int, T]:
+    """Each error by its input's position. An error needs no name where there is one input."""
+    found: dict[int, T] = {}
+    for name, error in sigma_x:
+        if not name and len(inputs) != 1:
             raise InputError(
-                f"--sigma-x must name its input, as in 'x = {text}'. "
-                f"The inputs: {listing(model.inputs) or 'none'}."
+                "--sigma-x must name its input, as in 'x = dx'. "
+                f"The inputs: {listing(inputs) or 'none'}."
             )
-        name = name.strip("{}") if is_named else model.inputs[0]
-        if name not in model.inputs or model.inputs.index(name) in found:
-            among = listing(model.inputs)
+        name = name or inputs[0]
+        if name not in inputs or inputs.index(name) in found:
+            among = listing(inputs)
             raise InputError(f"--sigma-x names {quoted(name)}. It takes each of {among} once.")
-        found[model.inputs.index(name)] = error if is_named else text
+        found[inputs.index(name)] = error
     return found

@@ -9,11 +9,14 @@ from gdcli.models.model import Model
 from gdcli.objectives.fit import FitObjective
 from gdcli.problem.errors import RowError
 from gdcli.problem.rows import Rows
+lazy from gdcli.models.levels import LevelModel
 lazy from gdcli.models.ranges import with_shares_checked
+lazy from gdcli.objectives.levels import LevelObjective
 lazy from gdcli.objectives.likelihood import Likelihood
 lazy from gdcli.objectives.orthogonal import OrthogonalFit
 
 LIKELIHOOD = "likelihood"  # in place of a loss's name, where it is typed
+_MANY_LEVELS = 16  # with fewer parameters, their slopes on every row cost no more
 
 
 def is_yes_or_no(model: FormulaModel, rows: Rows) -> bool:
@@ -23,15 +26,20 @@ def is_yes_or_no(model: FormulaModel, rows: Rows) -> bool:
     return bool(is_binary.all()) and is_sigmoid(formula.graph, formula.root, inputs)
 
 
+def check_rows(rows: Rows, loss: str) -> None:
+    for is_faulty, problem in () if loss == LIKELIHOOD else LOSSES[loss].faults(rows):
+        if is_faulty.any():
+            row = int(np.argmax(is_faulty))
+            raise RowError(row, f"{rows.observed[row]:g} {problem}")
+
+
 def objective_for(model: Model, rows: Rows, loss: str, inputs: list[str]) -> FitObjective:
     """`inputs` are the names of the rows' columns in the model."""
     if loss == LIKELIHOOD:
         return Likelihood(model.rewritten(with_shares_checked), rows)
-    for is_faulty, problem in LOSSES[loss].faults(rows):
-        if is_faulty.any():
-            row = int(np.argmax(is_faulty))
-            raise RowError(row, f"{rows.observed[row]:g} {problem}")
     if rows.input_errors:
         uncertain = tuple(inputs[index] for index in rows.input_errors)
         return OrthogonalFit(model, rows, LOSSES[loss], uncertain)
+    if len(model.names) > _MANY_LEVELS and isinstance(model, LevelModel):
+        return LevelObjective(model, rows, LOSSES[loss])
     return FitObjective(model, rows, LOSSES[loss])

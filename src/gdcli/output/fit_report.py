@@ -6,7 +6,8 @@ from gdcli.data.account import lines_set_aside, lines_used
 from gdcli.output.page import Column, Page
 from gdcli.output.tables import brief
 from gdcli.problem.errors import listing
-from gdcli.results.fit import Fit, Interval
+from gdcli.results.fit import Fit, Quantity
+lazy from gdcli.results.study import Groups
 
 _ERRORS = {
     "scaled": "Errors are scaled by the scatter of the residuals.",
@@ -25,11 +26,19 @@ def describe_model(page: Page, fit: Fit) -> None:
         page.say(definition, label="where ")
     if fit.deviance is not None:
         page.say(fit.loss, label="Loss: ")
-    page.say(listing(data, 20), label="Data: ")
+    page.say(listing([*data, *(fit.levels or ())], 20), label="Data: ")
     fixed = (f"{name} (fixed at {brief(value, 15)})" for name, value in fit.fixed.items())
     page.say(listing([*fit.solution, *fixed], 20), label="Parameters: ")
+    if fit.reference_levels:
+        held = listing(f"{name} at {fit.fixed[name]:g}" for name in fit.reference_levels)
+        page.say(f"Held as reference levels, being redundant with other terms: {held}.")
+    describe_rows(page, fit)
+
+
+def describe_rows(page: Page, fit: Fit | Groups) -> None:
     dropped = " for an empty or NA cell" if fit.rows_dropped else ""
-    page.say(f"{fit.rows_used:,} used, {fit.rows_dropped:,} dropped{dropped}", label="Rows: ")
+    left_out = f", {fit.rows_left_out:,} left out by --where" if fit.where else ""
+    page.say(f"{fit.rows_used:,} used, {fit.rows_dropped:,} dropped{dropped}{left_out}", "Rows: ")
     if fit.source:
         page.say(lines_used(fit.source), label="Lines: ")
     if fit.source and fit.source["set_aside"]:
@@ -39,23 +48,22 @@ def describe_model(page: Page, fit: Fit) -> None:
 
 
 def describe_parameters(page: Page, fit: Fit) -> None:
-    digits = {name: _digits(value, fit.stderr[name]) for name, value in fit.solution.items()}
-    ends = [[_end(span, side, digits[n]) for n, span in fit.interval.items()] for side in (0, 1)]
+    quantities = fit.quantities()
+    rows = list(quantities.values())
+    values = [brief(q["value"], max(10, digits_for(q["value"], q["stderr"]))) for q in rows]
+    lows, highs = zip(*map(interval_ends, rows), strict=True)
     page.table(
         [
-            Column("Parameter", list(fit.solution), left=True),
-            Column("Value", [brief(v, max(10, digits[n])) for n, v in fit.solution.items()]),
-            Column("Std. error", [brief(error, 4) for error in fit.stderr.values()]),
-            Column(f"{100 * fit.level:g}% from", ends[0]),
-            Column("to", ends[1]),
+            Column("Parameter", list(quantities), left=True),
+            Column("Value", values),
+            Column("Std. error", [brief(row["stderr"], 4) for row in rows]),
+            Column(f"{100 * fit.level:g}% from", lows),
+            Column("to", highs),
         ]
     )
     page.say()
     page.say(", ".join([*_measures(fit), f"method {fit.method}"]))
-    if any(error is not None for error in fit.stderr.values()):
-        page.say(_ERRORS[fit.errors])
-    if fit.intervals == "profile" and any(fit.interval.values()):
-        page.say("Intervals are from the profile likelihood.")
+    describe_errors(page, fit)
     pairs = sorted(fit.correlations, key=lambda pair: -abs(pair["correlation"]))
     if pairs:
         shown = (f"{' and '.join(pair['between'])} {pair['correlation']:+.3f}" for pair in pairs)
@@ -73,16 +81,24 @@ def _measures(fit: Fit) -> list[str]:
     return [f"{name} = {brief(value, 7)}" for name, value in measures.items() if value is not None]
 
 
-def _end(interval: Interval | None, side: int, digits: int) -> str:
-    return (
-        "open"
-        if interval and interval[side] is None
-        else brief(interval and interval[side], digits)
-    )
+def describe_errors(page: Page, fit: Fit) -> None:
+    if any(error is not None for error in fit.stderr.values()):
+        weights = f" The weights are {fit.weights}." if fit.weights else ""
+        page.say(_ERRORS[fit.errors] + weights)
+    if fit.intervals == "profile" and any(fit.interval.values()):
+        page.say("Intervals are from the profile likelihood.")
 
 
-def _digits(value: float, error: float | None) -> int:
+def interval_ends(quantity: Quantity) -> tuple[str, str]:
+    if not (interval := quantity["interval"]):
+        return "-", "-"
+    digits = digits_for(quantity["value"], quantity["stderr"])
+    low, high = ("open" if end is None else brief(end, digits) for end in interval)
+    return low, high
+
+
+def digits_for(value: float, error: float | None) -> int:
     """Enough to show the first three digits of the error."""
-    if not error or not value:
+    if not error or not value or not math.isfinite(value):
         return 6
     return min(max(3 + math.floor(math.log10(abs(value))) - math.floor(math.log10(error)), 4), 15)

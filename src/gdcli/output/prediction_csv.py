@@ -8,24 +8,26 @@ import numpy as np
 
 from gdcli.data.cells import Kind, kind
 from gdcli.data.writing import inert
+from gdcli.problem.space import Array
+from gdcli.results.prediction import Prediction
+from gdcli.results.tidy import unused
 
 _CHUNK = 65_536
 
 
-def write_csv(result: Any, file: IO[str]) -> None:
+def write_csv(result: Prediction, file: IO[str]) -> None:
     headings = list(result.table.names)
-    for name in result.columns:
-        while name in headings:
-            name += "_"
-        headings.append(name)
+    for name in (*result.columns, *(["note"] if result.notes else [])):
+        headings.append(unused(name, headings))
     writer = csv.writer(file, lineterminator="\n")
     writer.writerow(map(inert, headings))
-    for cells, added in zip(result.table.text_rows(), _rows(result.columns), strict=True):
+    rows = zip(result.table.text_rows(), _rows(result.columns), strict=True)
+    for row, (cells, added) in enumerate(rows):
         kept = [c if (safe := inert(c)) is c or kind(c) is not Kind.TEXT else safe for c in cells]
-        writer.writerow(kept + added)
+        writer.writerow([*kept, *added, result.notes[row]] if result.notes else kept + added)
 
 
-def _rows(columns: dict[str, np.ndarray]) -> Iterator[list[Any]]:
+def _rows(columns: dict[str, Array]) -> Iterator[list[Any]]:
     table = np.column_stack(list(columns.values()))
     for start in range(0, len(table), _CHUNK):
         part = table[start : start + _CHUNK]

@@ -24,8 +24,10 @@ lazy from gdcli.objectives.example import ExampleObjective
 lazy from gdcli.objectives.formula import TypedObjective
 lazy from gdcli.output.constraints import describe_constraints
 lazy from gdcli.output.fit_report import describe_model, describe_parameters
+lazy from gdcli.output.group_report import describe_comparison, describe_groups
 lazy from gdcli.results.derivation import Derivation
 lazy from gdcli.results.fit import Fit
+lazy from gdcli.results.study import Groups
 lazy from gdcli.results.tuning import Tuning
 
 _LONGEST_FORMULA = 400  # characters shown; a longer one has its gradient left to `derive`
@@ -72,8 +74,14 @@ def example_fit(result: Result) -> None:
     _conclusion(page, result, "error")
 
 
-def data_fit(result: Fit) -> None:
+def data_fit(result: Fit | Groups) -> None:
     page = Page()
+    if not isinstance(result, Fit):
+        describe_groups(page, result)
+        _verdict(page, result)
+        return
+    if result.models:
+        describe_comparison(page, result)
     for index, fit in enumerate(result.outputs or [result]):
         if index:
             page.say()

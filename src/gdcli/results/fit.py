@@ -3,19 +3,28 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, TypedDict, cast
 
 from gdcli.data.account import Account
-from gdcli.inference.summary import Summary
-from gdcli.models.loading import Loaded
-from gdcli.models.text import Model as ModelText
-from gdcli.results.record import optional, private
+from gdcli.inference.intervals import Task
+from gdcli.inference.summary import Estimate, Summary
+from gdcli.models.loading import Case
+from gdcli.problem.space import Point
+from gdcli.results.record import attached, optional, private
 from gdcli.results.result import Result, result_of
-from gdcli.solve.solution import Solution
+from gdcli.verdict.finding import Remark
+lazy from gdcli.inference.comparison import Test
+lazy from gdcli.results.tidy import Cell, Tidy, TidyRow, tidy, unused
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 type Interval = tuple[float | None, float | None]  # None is an open side
+
+
+class Quantity(TypedDict):
+    value: float
+    stderr: float | None
+    interval: Interval | None
 
 
 @dataclass(kw_only=True)
@@ -45,40 +54,91 @@ class Fit(Result):
     source: Account | None  # what became of the lines of a text file
     covariance_root: dict[str, list[float]]
     undetermined_directions: dict[str, list[float]]
+    scatter: float  # of a row whose weight is 1
+    ranges: dict[str, tuple[float, float]]  # of each input
     notes: list[str]
+    sigma: str | None = optional()
+    weights: str | None = optional()
+    where: list[str] | None = optional()
+    rows_left_out: int | None = optional()  # by --where
+    group: dict[str, str] | None = optional()  # its level in each column of --by
+    families: dict[str, tuple[str, ...]] | None = optional()  # the columns of each, as of Vm[state]
+    levels: dict[str, list[str]] | None = optional()  # of those columns
+    reference_levels: list[str] | None = optional()  # which are among the fixed values
+    derived: dict[str, Quantity] | None = optional()
+    equivalent: dict[str, float] | None = optional()  # another solution with the same curve
+    aicc: float | None = optional()
+    bic: float | None = optional()
+    f_test: dict[str, Any] | None = optional()  # against the model before it
+    lr_test: dict[str, Any] | None = optional()  # in its place, where the scatter is known
+    models: list[Fit] | None = optional()  # all that were compared
+    best_model: int | None = optional()  # its place among them
     outputs: list[Fit] | None = optional()  # one for each --y, where there are several
     shows_steps: bool = private(False)
     inputs: list[str] = private()  # the data names on the right side
     summary: Summary = private()
+    case: Case = attached()
+
+    def quantities(self) -> dict[str, Quantity]:
+        """The parameters, and then the derived values."""
+        return {
+            name: Quantity(value=value, stderr=self.stderr[name], interval=self.interval[name])
+            for name, value in self.solution.items()
+        } | (self.derived or {})
+
+    def with_test(self, test: Test | None) -> Fit:
+        if test is None:
+            return self
+        if test.freedom is None:
+            return replace(self, lr_test={"chi2": test.statistic, "p": test.p, "df": test.extra})
+        freedoms = [test.extra, test.freedom]
+        return replace(self, f_test={"f": test.statistic, "p": test.p, "df": freedoms})
+
+    def table(self) -> Tidy:
+        """What `--output` writes, by column."""
+        return tidy(self.tidy_rows())
+
+    def tidy_rows(self) -> list[TidyRow]:
+        """One for each model or output."""
+        rows: list[TidyRow] = []
+        for place, fit in enumerate(parts := self.models or self.outputs or [self]):
+            cells: dict[str, Cell] = {"model": fit.model} if len(parts) > 1 else {}
+            cells |= {"status": fit.status, "rows_used": fit.rows_used}
+            ending: dict[str, Cell] = {"rss": fit.rss, "r2": fit.r2}
+            if self.models:
+                test = fit.f_test or fit.lr_test or {}
+                ending |= {"aic": fit.aic, "aicc": fit.aicc, "bic": fit.bic, "p": test.get("p")}
+                ending["best"] = place == self.best_model
+            for name, each in fit.quantities().items():
+                lower, upper = each["interval"] or (None, None)
+                name = unused(name, cells | ending)
+                cells |= {name: each["value"], f"{name}_stderr": each["stderr"]}
+                cells |= {f"{name}_lower": lower, f"{name}_upper": upper}
+            rows.append((self.group or {}, cells | ending))
+        return rows
 
 
-def fit_of(
-    solved: Solution,
-    summary: Summary,
-    text: ModelText,
-    data: Loaded,
-    words: Sequence[str],
-    loss: str,
-) -> Fit:
+def fit_of(estimate: Estimate, case: Case, task: Task, loss: str, words: Sequence[str]) -> Fit:
+    (solved, summary), text, data, options = estimate, case.text, case.data, task.job.options
     result = result_of(replace(solved, findings=solved.findings + summary.caveats), words)
-    names = solved.problem.names
-    errors = zip(names, summary.errors.tolist(), strict=True)
-    stderr = {name: error if math.isfinite(error) else None for name, error in errors}
+    result.let, result.fixed, names = text.let or None, case.fixed, solved.problem.names
+    intervals = [*map(interval_of, summary.intervals.tolist())]
+    twins = (cast("Point", f.facts["other"]) for f in solved.findings if f.kind is Remark.EQUAL_FIT)
+    sigma, weights = data.needs.sigma, data.needs.weights
     days = {name: column.origin for name, column in data.columns.items() if column.origin}
     origins = {name: day.isoformat(" ").removesuffix(" 00:00:00") for name, day in days.items()}
     notes = [f"{text.columns[name]} is in days since {day}." for name, day in origins.items()]
-    if data.sigma and text.target.length > 1:
-        left_side = text.text.partition("=")[0].strip()
-        notes.append(f"{data.sigma} is taken as the error of {left_side}.")
+    if sigma and text.target.length > 1:
+        notes.append(f"{sigma.text} is taken as the error of {text.left_side}.")
     return Fit(
-        **vars(replace(result, let=text.let or None, fixed=text.fixed)),
+        **vars(result),
         model=text.text,
         loss=loss,
         columns=text.columns,
         date_origins=origins,
         units={name: column.unit for name, column in data.columns.items() if column.unit},
-        stderr=stderr,
-        interval=dict(zip(names, map(interval_of, summary.intervals.tolist()), strict=False)),
+        stderr=dict(zip(names, map(_finite, summary.errors.tolist()), strict=True)),
+        interval=dict(zip(names, intervals, strict=False)),
         level=summary.level,
         intervals="profile" if summary.is_profiled else "symmetric",
         errors=summary.kind.value,
@@ -99,9 +159,37 @@ def fit_of(
         covariance_root=dict(zip(names, summary.root.tolist(), strict=True)),
         undetermined_directions=dict(zip(names, summary.undetermined.tolist(), strict=True)),
         notes=[*data.notes, *notes],
+        scatter=math.sqrt(summary.variance) if summary.variance >= 0 else math.nan,
+        ranges={
+            name: (float(column.min()), float(column.max()))
+            for name, column in zip(text.inputs, data.rows.inputs, strict=True)
+        },
+        sigma=sigma.text if sigma else None,
+        weights=weights.text if weights else None,
+        families=dict(text.families) or None,
+        levels={column: levels.names for column, levels in data.factors.items()} or None,
+        reference_levels=case.references or None,
+        derived=_derived(task, summary, intervals[len(names) :]) if task.derived else None,
+        equivalent=next((solved.problem.parameters.named(x) for x in twins), None),
+        shows_steps=not options.is_auto or options.rows is not None,
+        case=case,
         inputs=text.inputs,
         summary=summary,
     )
+
+
+def _derived(task: Task, summary: Summary, intervals: list[Interval | None]) -> dict[str, Quantity]:
+    values, errors = summary.derived_values.tolist(), summary.derived_errors.tolist()
+    return {
+        each.name: Quantity(value=value, stderr=_finite(error), interval=interval)
+        for each, value, error, interval in zip(
+            task.derived, values, errors, intervals, strict=True
+        )
+    }
+
+
+def _finite(value: float) -> float | None:
+    return value if math.isfinite(value) else None
 
 
 def merged(fits: dict[str, Fit]) -> Fit:
@@ -127,6 +215,8 @@ def merged(fits: dict[str, Fit]) -> Fit:
         r2=_r2([fit.summary for fit in parts]),
         **{field: total(field) for field in ("loglik", "aic", "deviance")},
         dispersion=None,
+        derived={f"{y}.{k}": v for y, f in fits.items() for k, v in (f.derived or {}).items()}
+        or None,
         trace=[],
         correlations=[],
         covariance_root={},

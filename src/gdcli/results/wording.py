@@ -126,6 +126,7 @@ SENTENCES: dict[Enum, str] = {
     Remark.BEGAN_ELSEWHERE: "The given start led nowhere, so this run began elsewhere.",
     Remark.SEARCHED_INSTEAD: "The given start led nowhere, so start values were searched for.",
     Remark.STOPPED_AT_ZERO: "Past 0, {names:list} would put a mean outside its range.",
+    Remark.EQUAL_FIT: "An equivalent answer gives the same curve: {other:point}.",
     Remark.PROFILED_LOWER: "Profiling found this fit, which is better than the first.",
     Remark.BEST_FOUND: (
         "It is the best found, by {found:,} of {descents:,} descents; a search cannot prove that "
@@ -154,6 +155,11 @@ SENTENCES: dict[Enum, str] = {
     Caveat.OVERDISPERSED: (
         "The counts are overdispersed: they vary {ratio:.3g} times as much as this loss assumes, "
         "so the errors are {factor:.2g} times too small. --loss quasi{family} allows for it."
+    ),
+    Caveat.SIGMA_IS_OFF: (
+        "The reduced chi-square is {ratio:.3g}, far from 1, so --sigma is not the size of the "
+        "scatter, and the error bars are {factor:.2g} times too {way}. If it gives only relative "
+        "errors, use --weights with 1/sigma^2."
     ),
     Caveat.TOO_FAR: (
         "It is too far from the best fit for error bars: run longer, or use --method auto."

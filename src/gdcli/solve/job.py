@@ -12,6 +12,7 @@ from gdcli.solve.options import Options
 from gdcli.solve.planning import make_plan, shortened
 from gdcli.solve.solution import Solution
 from gdcli.solve.trace import Observer
+from gdcli.verdict.finding import Remark
 
 
 @dataclass(frozen=True)
@@ -47,3 +48,9 @@ class Job:
 
 # Makes as many runs as a job's kind of problem takes, and gives the one to report.
 type Strategy = Callable[[Job], Solution]
+
+
+def noting_moved_start(solution: Solution, options: Options) -> Solution:
+    given = solution.problem.parameters.given("--x0", options.x0)
+    moved = [name for name, value in solution.problem.inside(given).items() if value != given[name]]
+    return solution.noting(Remark.MOVED_START, names=moved) if moved else solution

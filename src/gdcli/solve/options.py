@@ -1,11 +1,11 @@
 """How to solve a problem. Each field is the command-line option of the same name."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, fields, replace
 from os import PathLike
 from typing import Any, Literal
 
-from gdcli.problem.parameters import Values
+from gdcli.problem.parameters import EVERY, Values
 from gdcli.solve.methods.table import METHOD_OPTIONS, METHODS
 
 type Bounds = Mapping[str, tuple[float | None, float | None]]
@@ -58,6 +58,24 @@ class Options:
         """The variables that the options mention."""
         options = (self.x0, self.bounds, *self.lr)
         return {name for option in options if isinstance(option, Mapping) for name in option}
+
+    def renamed(self, spelled: Callable[[str], str | None]) -> Options:
+        """With each variable that the options mention respelled, or for None left out."""
+
+        def renamed(option: Any) -> Any:
+            if not isinstance(option, Mapping):
+                return option
+            return {
+                new: value for old, value in option.items() if (new := spelled(old)) is not None
+            }
+
+        rates = tuple(map(renamed, self.lr))
+        return replace(self, x0=renamed(self.x0), bounds=renamed(self.bounds), lr=rates)
+
+    def among(self, names: Collection[str]) -> Options:
+        """For one of several fits, less what it says of variables that only the others have."""
+        known = {*names, *(name.partition("[")[0] for name in names), EVERY}
+        return self if self.names() <= known else self.renamed(lambda n: n if n in known else None)
 
     def with_method(self, name: str | None, lr: Values | None = None) -> Options:
         """For one method, or the default, less the options that it would refuse."""

@@ -36,6 +36,7 @@ class Remark(Enum):
     MOVED_START = auto()
     PLAIN_START = auto()
     THROWN_OUT = auto()
+    EQUAL_FIT = auto()
     CHOSE_RATE = auto()
     CHOSE_SCHEDULE = auto()
     BEST_OF_STARTS = auto()
@@ -63,6 +64,7 @@ class Caveat(Enum):
     OPEN = auto()
     LOWER_ELSEWHERE = auto()
     OVERDISPERSED = auto()
+    SIGMA_IS_OFF = auto()
 
 
 class Tuned(Enum):

@@ -13,6 +13,7 @@ class Status(StrEnum):
     MAX_ITER = auto()
     UNDEFINED = auto()
     INFEASIBLE = auto()
+    INCOMPLETE = auto()  # some of the groups failed
     INTERRUPTED = auto()
     ERROR = auto()
 

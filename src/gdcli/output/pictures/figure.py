@@ -26,6 +26,7 @@ class Shape(Enum):
     LINE = auto()  # broken where a point is NaN
     STEPS = auto()  # points joined by lines
     DOTS = auto()
+    BARS = auto()  # a thin line, broken after each pair of points
     BAND = auto()  # y has a row for each edge
     CONTOURS = auto()  # x and y are the grid's axes
     REGION = auto()  # likewise; it lies where the heights are below 0
@@ -43,6 +44,12 @@ class Layer(NamedTuple):
     cycles: Numbers = ()  # when each point appears in an animation; none if always there
     history: Sequence[Array] = ()  # for a line that moves, its y at each of `cycles`
     heights: Array = np.empty((0, 0))  # on the grid, in units of one contour
+    is_marked: bool = False  # dots that have their series' marker as well as its colour
+
+    @property
+    def marker(self) -> int:
+        """Past the last colour, each colour comes again with another marker."""
+        return (self.series + max(self.series, 0) // len(COLOURS)) % len(COLOURS)
 
     def at(self, cycle: float) -> tuple[Numbers, Numbers]:
         """The points shown by then."""
@@ -62,12 +69,23 @@ class Panel(NamedTuple):
     log_y: bool = False
     height: float = 1.0  # relative to the other panels
     same_units: bool = False  # right angles must look like right angles
+    title: str = ""  # begins a new cell of a grid
+    zero_at: float | None = None  # where 0 stands on a log axis for x
 
 
 class Figure(NamedTuple):
     title: str
     caption: str
     panels: Sequence[Panel]
+
+    def cells(self) -> list[list[Panel]]:
+        """Panels that stand one above the other."""
+        cells: list[list[Panel]] = []
+        for panel in self.panels:
+            if panel.title or not cells:
+                cells.append([])
+            cells[-1].append(panel)
+        return cells
 
     def legend(self) -> list[Layer]:
         layers = (layer for panel in self.panels for layer in panel.layers)

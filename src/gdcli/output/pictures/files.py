@@ -1,8 +1,11 @@
 """A figure as PNG, SVG, PDF or an animated GIF, with Matplotlib."""
 
 import logging
+import math
 import os
+import textwrap
 import warnings
+from itertools import pairwise
 from typing import IO, Any
 
 import numpy as np
@@ -21,6 +24,9 @@ FORMATS = ("png", "svg", "pdf", "gif")
 _MARKERS = "os^Dv<"  # so that runs can be told apart without colour
 _INK = "#222222"
 _FRAMES = 64
+_WIDTH, _CELL_WIDTH, _CELL_HEIGHT, _LINE = 8.6, 2.9, 2.9, 0.24  # inches
+_LETTERS, _MOST_LINES = 10.3, 5  # to an inch; of one label
+_MARGIN = 0.8  # of a panel's side: what its ticks and its neighbours leave for a label
 _STYLE: Any = {
     "font.size": 12,
     "text.parse_math": False,  # users' text stays text
@@ -48,10 +54,7 @@ def format_of(path: str) -> str:
 def save(figure: Figure, file: IO[bytes], kind: str) -> None:
     logging.getLogger("matplotlib").setLevel(logging.ERROR)  # notices about its font cache
     with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings(action="ignore"):
-        height = 5.4 if len(figure.panels) == 1 else 4.2 + 1.1 * len(figure.panels)
-        sheet = matplotlib.figure.Figure(
-            (8.6, height), dpi=90 if kind == "gif" else 150, layout="constrained"
-        )
+        sheet = matplotlib.figure.Figure(dpi=90 if kind == "gif" else 150, layout="constrained")
         moving = _compose(sheet, figure)
         if kind == "gif":
             _animate(sheet, moving, file)
@@ -61,30 +64,67 @@ def save(figure: Figure, file: IO[bytes], kind: str) -> None:
 
 def _compose(sheet: matplotlib.figure.Figure, figure: Figure) -> list[tuple[Layer, Artist]]:
     """Draw everything, and return the lines that change in an animation."""
-    ratios = [panel.height for panel in figure.panels]
-    grid = sheet.subplots(len(ratios), squeeze=False, height_ratios=ratios)[:, 0]
-    sheet.suptitle(figure.title, fontweight="bold", fontsize=14 if len(figure.title) < 56 else 10)
-    grid[0].set_title(figure.caption, fontsize=11, color="#555555")
+    cells = figure.cells()
+    columns = len(cells) if len(cells) < 4 else math.ceil(math.sqrt(len(cells)))
+    rows, ratios = math.ceil(len(cells) / columns), [panel.height for panel in cells[0]]
+    width = max(_WIDTH, _CELL_WIDTH * columns)
+    height = 5.4 if len(ratios) == 1 else 4.2 + 1.1 * len(ratios)
+    height = height if columns == 1 else _CELL_HEIGHT * rows + 1.4
+    grid = sheet.subplots(rows * len(ratios), columns, squeeze=False, height_ratios=ratios * rows)
+    stacks = grid.reshape(rows, len(ratios), columns).swapaxes(1, 2).reshape(-1, len(ratios))
     moving, handles = [], {}
-    for index, (axes, panel) in enumerate(zip(grid, figure.panels, strict=True)):
-        _frame(axes, panel)
-        if any(other.x_label == panel.x_label for other in figure.panels[index + 1 : index + 2]):
-            axes.set_xlabel("")
-            axes.tick_params(labelbottom=False)
-        for layer in panel.layers:
-            handles[layer.label] = artist = _draw(axes, layer, panel)
-            if len(layer.cycles):
-                moving.append((layer, artist))
-    if labels := [layer.label for layer in figure.legend()]:
-        columns = max(1, min(len(labels), 88 // (max(map(len, labels)) + 7)))
-        keys = [handles[label] for label in labels]
-        sheet.legend(
-            keys, labels, loc="outside lower center", ncols=columns, frameon=False, fontsize=11
-        )
+    for place, (stack, cell) in enumerate(zip(stacks, cells, strict=False)):
+        for axes, panel in zip(stack, cell, strict=True):
+            _frame(axes, panel, (width / columns, height / rows * panel.height / sum(ratios)))
+            if place % columns:
+                axes.set_ylabel("")
+                axes.tick_params(labelleft=False)
+            for layer in panel.layers:
+                handles[layer.label] = artist = _draw(axes, layer, panel)
+                if len(layer.cycles):
+                    moving.append((layer, artist))
+        for upper, lower in pairwise(stack):
+            if upper.get_xlabel() == lower.get_xlabel():
+                upper.set_xlabel("")
+                upper.tick_params(labelbottom=False)
+        if place + columns < len(cells):
+            stack[-1].set_xlabel("")
+    for axes in stacks[len(cells) :].flat:
+        axes.remove()
+    _head(sheet, figure, width)
+    keys = {layer.label: handles[layer.label] for layer in figure.legend()}
+    sheet.set_size_inches(width, height + _LINE * max(_legend(sheet, keys, width) - 2, 0))
     return moving
 
 
-def _frame(axes: Axes, panel: Panel) -> None:
+def _head(sheet: matplotlib.figure.Figure, figure: Figure, width: float) -> None:
+    """The caption stands over a single column, and under the title of a grid."""
+    caption, is_grid = _wrapped(figure.caption, width), bool(figure.panels[0].title)
+    title = "\n".join(filter(None, [_wrapped(figure.title, width), caption if is_grid else ""]))
+    if title:
+        sheet.suptitle(title, fontweight="bold", fontsize=14 if len(title) < 56 else 10)
+    if not is_grid:
+        sheet.axes[0].set_title(caption, fontsize=11, color="#555555")
+
+
+def _legend(sheet: matplotlib.figure.Figure, keys: dict[str, Artist], width: float) -> int:
+    """Returns how many lines it takes."""
+    if not keys:
+        return 0
+    labels = [_wrapped(label, width - 1) for label in keys]
+    longest = max(len(line) for label in labels for line in label.split("\n"))
+    columns = max(1, min(len(labels), int(_LETTERS * width) // (longest + 7)))
+    place: Any = "outside lower center"
+    sheet.legend([*keys.values()], labels, loc=place, ncols=columns, frameon=False, fontsize=11)
+    return math.ceil(sum(label.count("\n") + 1 for label in labels) / columns)
+
+
+def _wrapped(text: str, inches: float) -> str:
+    letters = max(int(_LETTERS * inches), 10)
+    return textwrap.fill(printable(text), letters, max_lines=_MOST_LINES, placeholder="…")
+
+
+def _frame(axes: Axes, panel: Panel, inches: tuple[float, float]) -> None:
     for axis, set_scale, log in (
         (axes.xaxis, axes.set_xscale, panel.log_x),
         (axes.yaxis, axes.set_yscale, panel.log_y),
@@ -94,13 +134,31 @@ def _frame(axes: Axes, panel: Panel) -> None:
             axis.set_major_formatter("{x:g}")
             low, high = panel.x_range if axis is axes.xaxis else panel.y_range
             axis.set_minor_formatter("{x:g}" if high < 10 * low else "")
-    axes.set(xlabel=printable(panel.x_label), ylabel=printable(panel.y_label))
+    across, up = (_MARGIN * side for side in inches)
+    axes.set(xlabel=_wrapped(panel.x_label, across), ylabel=_wrapped(panel.y_label, _MARGIN * up))
+    axes.set_title(_wrapped(panel.title, across), fontsize=12)
     axes.set(xlim=panel.x_range, ylim=panel.y_range, aspect="equal" if panel.same_units else "auto")
+    if panel.log_x and across < _WIDTH / 2:
+        axes.locator_params(axis="x", numticks=5)
+    if panel.zero_at:
+        _mark_zero(axes, panel.zero_at)
     if max(map(abs, panel.x_range)) > 1e5 and not panel.log_x:
         axes.locator_params(axis="x", nbins=5)
     if panel.layers and panel.layers[0].shape is not Shape.CONTOURS:
         axes.grid(color="#eeeeee")
         axes.set_axisbelow(True)
+
+
+def _mark_zero(axes: Axes, place: float) -> None:
+    """A log axis has no 0, so it stands to the left of a break."""
+    low, high = axes.get_xlim()
+    gap = place * (high / place) ** 0.06
+    major, minor = ([x for x in axes.get_xticks(minor=m) if gap < x <= high] for m in (False, True))
+    axes.set_xticks([place, *major], ["0", *(f"{x:g}" for x in major)])
+    axes.set_xticks(minor, minor=True)
+    slashes: Any = {"ha": "center", "va": "center", "backgroundcolor": "white", "fontsize": 10}
+    axes.text(gap, 0, "//", transform=axes.get_xaxis_transform(), **slashes)
+    axes.set_xlim(low, high)
 
 
 def _draw(axes: Axes, layer: Layer, panel: Panel) -> Artist:
@@ -116,15 +174,18 @@ def _draw(axes: Axes, layer: Layer, panel: Panel) -> Artist:
         axes.contourf(layer.x, layer.y, layer.heights, [-np.inf, 0], colors=colour, alpha=0.25)
         return axes.fill([], [], color=colour, alpha=0.25, linewidth=0)[0]
     if layer.shape is Shape.BAND:
-        return axes.fill_between(layer.x, *layer.y, color=colour, alpha=0.35, linewidth=0)
+        alpha = 0.35 if layer.label and layer.series != NEUTRAL else 0.2  # where bands overlap
+        return axes.fill_between(layer.x, *layer.y, color=colour, alpha=alpha, linewidth=0)
     count = len(layer.x)
-    marker = _MARKERS[layer.series % len(_MARKERS)]
+    marker = _MARKERS[layer.marker]
     size = 8 if count == 1 else 5 if count < 100 else 3
+    is_upright = count > 1 and layer.x[0] == layer.x[1]
     style: Any = {
         Shape.LINE: {"ls": "-", "lw": 1.6 if layer.series == NEUTRAL else 2.2},
         Shape.STEPS: {"ls": "-" if count > 1 else "", "lw": 1.3, "marker": marker, "ms": size},
+        Shape.BARS: {"ls": "-", "lw": 1.1, "marker": "_" if is_upright else "|", "ms": 6},
         Shape.DOTS: {
-            "marker": "o",
+            "marker": marker if layer.is_marked else "o",
             "mew": 0,
             "ms": 5.5 if count < 200 else 3,
             "alpha": 0.9 if count < 1000 else 0.4,
@@ -134,7 +195,7 @@ def _draw(axes: Axes, layer: Layer, panel: Panel) -> Artist:
     # The renderer cannot place a point that is very far off the page.
     low, high = panel.y_range
     y = (
-        np.where(np.array(layer.y) > 0, layer.y, np.nan)
+        np.where(np.array(layer.y) <= 0, low / 10 if layer.shape is Shape.BARS else np.nan, layer.y)
         if panel.log_y
         else np.clip(layer.y, low - 1e4 * (high - low), high + 1e4 * (high - low))
     )

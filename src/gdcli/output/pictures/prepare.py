@@ -1,16 +1,21 @@
 """Which picture suits each command's result."""
 
+from itertools import islice
+
 import numpy as np
 
 from gdcli.output.pictures import histories, landscapes
 from gdcli.output.pictures.figure import Figure, Panel
 from gdcli.output.plain import printable, shortened
 from gdcli.output.tables import brief, run_name
+from gdcli.problem.errors import listing
 from gdcli.results.result import Result
 lazy from gdcli.objectives.example import ExampleObjective
-lazy from gdcli.output.pictures.fits import fit_panels
+lazy from gdcli.output.pictures.fits import MOST_CURVES, fit_panels
+lazy from gdcli.output.pictures.style import Style
 lazy from gdcli.results.derivation import Derivation
 lazy from gdcli.results.fit import Fit
+lazy from gdcli.results.study import Groups
 lazy from gdcli.results.tuning import Tuning
 
 _LONGEST_TITLE = 76  # characters
@@ -39,14 +44,37 @@ def example_fit(result: Result) -> Figure:
 
 
 @_quietly
-def data_fit(fit: Fit) -> Figure:
+def data_fit(result: Fit | Groups, style: Style | None = None) -> Figure:
+    style = style or Style()
+    figure = _one_fit(result, style) if isinstance(result, Fit) else _groups(result, style)
+    if style.title is None:
+        return figure._replace(title=result.model)
+    return figure._replace(title=style.title, caption=figure.caption if result.exit_code else "")
+
+
+def _one_fit(fit: Fit, style: Style) -> Figure:
     if fit.pace and fit.runs:
         return _of_run(fit, fit.model, [histories.sweep(fit.runs)])
-    panels = fit_panels(fit)
-    if fit.runs:
+    panels, left_out = fit_panels({"": fit}, style)
+    if fit.runs and not panels[0].title:
         losses, _ = histories.descent(fit, "loss")
         panels.append(losses)
-    return _of_run(fit, fit.model, panels)
+    return _noting(_of_run(fit, fit.model, panels), left_out)
+
+
+def _groups(result: Groups, style: Style) -> Figure:
+    fits = result.fits()
+    panels, left_out = fit_panels(dict(islice(fits.items(), MOST_CURVES)), style)
+    failed = [label for label, each in result.groups.items() if each.exit_code]
+    caption = f"by {listing(result.by)}" + (f"; failed: {listing(failed)}" if failed else "")
+    return _noting(
+        Figure(result.model, caption, panels), left_out + max(len(fits) - MOST_CURVES, 0)
+    )
+
+
+def _noting(figure: Figure, left_out: int) -> Figure:
+    more = f"; {left_out:,} more are not drawn" if left_out else ""
+    return figure._replace(caption=figure.caption + more)
 
 
 @_quietly

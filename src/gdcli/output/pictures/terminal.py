@@ -26,7 +26,9 @@ from gdcli.problem.space import Array
 _MARKERS = "ox+*#%"  # so that runs can be told apart without colour
 _SYMBOLS = {Shape.START: "S", Shape.END: "E", Shape.MINIMUM: "m"}
 _STIPPLE = 8  # grid lines between the dots that fill a region
+_LINES = Shape.LINE, Shape.BARS, Shape.BAND, Shape.CONTOURS
 _MOST_MARKED = 80  # points; more are drawn as fine dots
+_ZERO_ROOM = 0.06  # of a log axis, beside a 0 that stands on it
 _BLANK = "\u2800"
 
 
@@ -36,7 +38,7 @@ def draw(figure: Figure, to_stderr: bool) -> None:
     plain = console.options.ascii_only
     rule, tick = "|+" if plain else "│┤"
     rows = min(max(console.height - 4 - 3 * len(figure.panels), 12), console.width // 3, 44)
-    total = sum(panel.height for panel in figure.panels)
+    total = sum(panel.height for panel in figure.cells()[0])
     heights = [max(round(rows * panel.height / total), 4) for panel in figure.panels]
     ticks = [
         _ticks(p.y_range, p.log_y, max(h // 2.5, 2))
@@ -50,7 +52,7 @@ def draw(figure: Figure, to_stderr: bool) -> None:
             min(int(share * heights[index]), heights[index] - 1): text
             for share, text in ticks[index]
         }
-        page.say(label=printable(panel.y_label))
+        page.say(label=printable(": ".join(filter(None, [panel.title, panel.y_label]))))
         with np.errstate(all="ignore"):
             lines = _lines(panel, width, heights[index], plain)
         for row, line in zip(reversed(range(heights[index])), lines, strict=True):
@@ -59,7 +61,7 @@ def draw(figure: Figure, to_stderr: bool) -> None:
             line.rstrip()
             console.print(line, soft_wrap=True)
         following = figure.panels[index + 1 : index + 2]
-        if not following or following[0].x_label != panel.x_label:
+        if not following or following[0].title or following[0].x_label != panel.x_label:
             for text in _axis(panel, width, plain):
                 page.verbatim((" " * (margin + 1) + text).rstrip())
     keys = [
@@ -112,11 +114,11 @@ def _strokes(layer: Layer) -> Iterator[tuple[Numbers, Numbers]]:
 
 def _stroke(canvas: Canvas, layer: Layer, x: Array, y: Array) -> None:
     points = list(zip(x.tolist(), y.tolist(), strict=True))
-    if layer.shape in (Shape.LINE, Shape.STEPS, Shape.BAND, Shape.CONTOURS):
+    if layer.shape in (*_LINES, Shape.STEPS):
         for start, end in pairwise(points):
             if segment := _clipped(start, end, (canvas.xmax, canvas.ymax)):
                 canvas.line(*segment)
-    if layer.shape not in (Shape.LINE, Shape.BAND, Shape.CONTOURS):
+    if layer.shape not in _LINES:
         crowded = layer.shape is Shape.DOTS and len(points) > _MOST_MARKED
         crowded = crowded or layer.shape is Shape.REGION
         marker, last = None if crowded else _key(layer, True), (-9.0, -9.0)
@@ -168,23 +170,27 @@ def _ticks(span: Range, log: bool, most: float) -> list[tuple[float, str]]:
 def _axis(panel: Panel, width: int, plain: bool) -> list[str]:
     corner, rule, tick = "+-+" if plain else "└─┬"
     line, labels = [rule] * width, ""
-    for share, label in _ticks(panel.x_range, panel.log_x, max(width // 10, 2)):
+    ticks = _ticks(panel.x_range, panel.log_x, max(width // 10, 2))
+    if panel.zero_at:
+        zero = float(_shares(panel.zero_at, panel.x_range, True))
+        ticks = [(zero, "0"), *(each for each in ticks if each[0] > zero + _ZERO_ROOM)]
+    for share, label in ticks:
         column = min(int(share * width), width - 1)
         start = min(max(column + 1 - len(label) // 2, 0), width + 1 - len(label))
         if start > len(labels) or not labels:
             line[column], labels = tick, labels.ljust(start) + label
-    return [corner + "".join(line), labels, panel.x_label.center(width)]
+    return [corner + "".join(line), labels, printable(panel.x_label).center(width)]
 
 
 def _key(layer: Layer, plain: bool) -> str:
     if layer.shape in _SYMBOLS:
         return _SYMBOLS[layer.shape]
     if layer.shape is Shape.STEPS:
-        return _MARKERS[layer.series % len(_MARKERS)]
+        return _MARKERS[layer.marker]
     if layer.shape is Shape.DOTS and len(layer.x) <= _MOST_MARKED:
-        return "o"
-    dotted = {Shape.BAND: "⣉⣉", Shape.DOTS: "⢕", Shape.REGION: "⠂⠂"}
-    return _ink(layer) if plain else dotted.get(layer.shape, "⠒⠒")
+        return _MARKERS[layer.marker] if layer.is_marked else "o"
+    keys = {Shape.BAND: "⣉⣉", Shape.DOTS: "⢕", Shape.BARS: "⡇", Shape.REGION: "⠂⠂"}
+    return _ink(layer) if plain else keys.get(layer.shape, "⠒⠒")
 
 
 def _ink(layer: Layer) -> str:

@@ -23,7 +23,10 @@ class Candidates:
         self._spectrum = Spectrum(structure.axis, observed, len(structure.wave_angles))
 
     def draw(self, count: int) -> Array:
-        draw = MagnitudeDraw(self.structure, self._spectrum, self._row_pool, self._rng, count)
+        def rows() -> Indexes:
+            return self._rng.choice(self._row_pool, count)
+
+        draw = MagnitudeDraw(self.structure, self._spectrum, rows, self._rng, count)
         return draw.matching(self._observed)
 
     def aliased(self, unknowns: Array) -> Flags:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from gdcli.models.model import Model
 from gdcli.objectives.fit import FitObjective
 from gdcli.problem.box import Box
 from gdcli.problem.space import Array, vector
-lazy from gdcli.solve.starts.fit_start import StartSearch
+from gdcli.solve.starts.searches import least_squares_search
 
 # How far the data is drawn towards its mean, until every row's mean is within its range.
 _SHRINKAGES = 0.5, 0.9, 0.999
@@ -23,7 +24,8 @@ class CountSearch:
         self, fit: FitObjective, box: Box | None, given: Mapping[str, float], seed: int
     ) -> None:
         assert isinstance(fit.loss, CountLoss)
-        self._fit, self._loss, self._box, self._given, self._seed = fit, fit.loss, box, given, seed
+        self._fit, self._loss, self._box, self._given = fit, fit.loss, box, given
+        self._search = partial(least_squares_search, box=box, given=given, seed=seed)
 
     def starts(self) -> list[Array]:
         if self._fit.is_linear:
@@ -79,6 +81,3 @@ class CountSearch:
         for share in _SHRINKAGES:
             shrunk = smoothed + share * (smoothed.mean() - smoothed)
             yield [stand_in(shrunk, shrunk)]
-
-    def _search(self, fit: FitObjective) -> StartSearch:
-        return StartSearch(fit, self._box, self._given, self._seed)  # type: ignore[arg-type]

@@ -6,6 +6,7 @@ argument near 1, and a wave's angle with a slope near a peak of the data's spect
 """
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -51,18 +52,18 @@ _ANY = _Target(None)
 
 
 class MagnitudeDraw:
-    """One batch of candidates. Each is matched to the data at random rows from `row_pool`."""
+    """One batch of candidates. Each is matched to the data at the random rows that `rows` gives."""
 
     def __init__(
         self,
         structure: Structure,
         spectrum: Spectrum,
-        row_pool: Indexes,
+        rows: Callable[[], Indexes],
         rng: np.random.Generator,
         count: int,
     ) -> None:
         self._structure, self._graph, self._spectrum = structure, structure.graph, spectrum
-        self._row_pool, self._rng, self._count = row_pool, rng, count
+        self._rows, self._rng, self._count = rows, rng, count
         self._values: dict[str, float | Array] = dict(structure.constants)
         self._values |= dict.fromkeys(structure.linear, 1.0)
         self._depth = 0
@@ -227,9 +228,6 @@ class MagnitudeDraw:
 
     def _product(self, factors: Operands, rows: Indexes) -> Array:
         return np.asarray(math.prod(self._evaluate(f, rows) ** power for f, power in factors))
-
-    def _rows(self) -> Indexes:
-        return self._rng.choice(self._row_pool, self._count)
 
     def _signs(self) -> Array:
         return np.where(self._rng.random(self._count) < _POSITIVE, 1.0, -1.0)

@@ -1,16 +1,15 @@
 """Where each run of a fit starts, and what `auto` does when a start leads nowhere."""
 
 from dataclasses import replace
-from typing import Protocol
 
 import numpy as np
 
 from gdcli.losses.loss import RobustLoss
 from gdcli.losses.squared import SQUARED
 from gdcli.losses.typed import TYPED
-from gdcli.models.formula import FormulaModel
 from gdcli.objectives.fit import FitObjective
 from gdcli.problem.errors import RowError
+from gdcli.problem.problem import Problem
 from gdcli.problem.space import Array, vector
 from gdcli.solve.comparison import best_of, lowest_of
 from gdcli.solve.job import Job
@@ -20,9 +19,9 @@ from gdcli.solve.starts.plain import noting_plain_start, plain_start, plain_valu
 from gdcli.verdict.finding import Remark
 lazy from gdcli.solve.starts.counts import CountSearch
 lazy from gdcli.solve.starts.feasible import mirrored
-lazy from gdcli.solve.starts.fit_start import StartSearch
 lazy from gdcli.solve.starts.likelihood import LikelihoodSearch
 lazy from gdcli.solve.starts.robust import despiked, robust_fit
+lazy from gdcli.solve.starts.searches import Search, least_squares_search
 lazy from gdcli.solve.unbounded import with_cause_named
 
 _RIVAL_CYCLES, _SAMPLE_CYCLES = 2_000, 500
@@ -56,12 +55,9 @@ def refit(job: Job, start: Array) -> Solution:
     return FitStrategy(job.quiet(), objective).from_start(start)
 
 
-class Search(Protocol):
-    def starts(self) -> list[Array]:
-        """The best few, best first."""
-
-    def canonical(self, x: Array) -> Array:
-        """Among the points that predict the same, the one that people would write down."""
+def fit_in(problem: Problem) -> FitObjective:
+    assert isinstance(problem.objective, FitObjective)
+    return problem.objective
 
 
 class FitStrategy:
@@ -193,8 +189,7 @@ class FitStrategy:
             return LikelihoodSearch(problem.on(fit), given, seed)
         if fit.loss.link:
             return CountSearch(fit, problem.box, given, seed)
-        assert isinstance(fit.model, FormulaModel)  # the search reads the formula
-        return StartSearch(FitObjective(fit.model, fit.rows, fit.loss), problem.box, given, seed)
+        return least_squares_search(fit, problem.box, given, seed)
 
 
 def _is_sound(run: Solution) -> bool:

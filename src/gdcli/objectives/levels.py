@@ -1,0 +1,68 @@
+"""A fit with a parameter for each of many levels, of which only a few act on any row."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations_with_replacement
+from typing import override
+
+import numpy as np
+
+from gdcli.models.levels import LevelModel
+from gdcli.models.model import Inputs
+from gdcli.objectives.fit import FitObjective
+from gdcli.problem.linearization import Linearization
+from gdcli.problem.space import Array
+
+
+@dataclass(frozen=True, eq=False)
+class LevelObjective(FitObjective):
+    """Its products are summed cell by cell, so a pass costs no more than with one level."""
+
+    model: LevelModel
+
+    def products(self, x: Array) -> Array:
+        """[J r]ᵀ[J r]."""
+        system, size = self._acting.system(x, self.rows), len(x) + len(self.model.held)
+        places = np.vstack([self.model.places, np.full(self.model.places.shape[1], size)])
+        products = np.zeros((size + 1, size + 1))
+        for one, other in combinations_with_replacement(range(len(system)), 2):
+            sums = self._by_cell(system[one] * system[other])
+            np.add.at(products, (places[one], places[other]), sums)
+            if one != other:
+                np.add.at(products, (places[other], places[one]), sums)
+        kept = [*range(len(x)), size]
+        return products[np.ix_(kept, kept)] if len(self.model.held) else products
+
+    @cached_property
+    def _acting(self) -> FitObjective:
+        model = self.model
+        acting = _Acting(model.typed, model.names, model.held, model.places)
+        return FitObjective(acting, self.rows, self.loss)
+
+    def _by_cell(self, values: Array) -> Array:
+        cells = self.rows.inputs[-1].astype(int)
+        return np.bincount(cells, values, self.model.places.shape[1]).astype(float)
+
+    @override
+    def curvature(self, x: Array) -> Array:
+        return self.products(x)[:-1, :-1] / len(self.rows)
+
+    @override
+    def _multiply(self, x: Array) -> tuple[float, Array]:
+        *slopes, residuals = self._acting.system(x, self.rows)
+        gradient = np.zeros(len(x) + len(self.model.held))
+        for places, slope in zip(self.model.places, slopes, strict=True):
+            np.add.at(gradient, places, self._by_cell(slope * residuals))
+        last_row = np.append(gradient[: len(x)], np.sum(residuals**2))
+        return self.value(x), last_row[None] / len(self.rows)
+
+    @override
+    def _triangulate(self, x: Array) -> Linearization:
+        quick = Linearization.from_products(self.products(x) / len(self.rows))
+        return quick or super()._triangulate(x)
+
+
+class _Acting(LevelModel):
+    @override
+    def differentiate(self, x: Array, inputs: Inputs) -> list[Array]:
+        return list(self.acting_slopes(x, inputs))
