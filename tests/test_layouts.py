@@ -362,6 +362,15 @@ def test_the_names_in_the_model_choose_among_tables(order):
     assert fit(text).solution == pytest.approx({"a": 2, "b": 0.5})
 
 
+@pytest.mark.parametrize(
+    ("top", "name"),
+    [("# Time to failure\nhours", "hours"), ("Lamps\n\nms", "ms"), ("life\ns", "life")],
+)
+def test_a_lone_column_may_be_named_like_a_unit(top, name):
+    found = fit(f"{top}\n3\n5\n7\n9\n", None, likelihood=f"-log(s)-{name}/s")
+    assert found.solution == pytest.approx({"s": 6})
+
+
 def test_a_date_and_its_time_are_one_cell_under_one_name():
     result = fit("x y\n" + rows("2024-03-04 0{x}:00:00 {y}"))
     assert result.solution == pytest.approx({"a": 48, "b": 2.5})

@@ -45,9 +45,9 @@ class Wanted:
     def count(self, names: Iterable[str]) -> int:
         return len(self._names.intersection(map(folded, names))) if self._names else 0
 
-    def are_in(self, names: Iterable[str]) -> bool:
-        """One match may be chance, such as a parameter s and the unit s."""
-        return bool(self._names) and self.count(names) >= min(len(self._names), 2)
+    def are_in(self, names: Collection[str]) -> bool:
+        """One match of several may be chance, such as a parameter s and the unit s."""
+        return 0 < self.count(names) >= min(len(self._names), len(names), 2)
 
     def __bool__(self) -> bool:
         return bool(self._names)
