@@ -26,7 +26,7 @@ from gdcli.problem.space import TINY, Array, Flags, Indexes
 _STRIDES = 80
 _CELLS = 2_000_000  # lanes times the size of a Hessian, in one go
 _GIVE = 0.2  # of a stride, for each standard error of the reach
-_SETTLED = 2e-3  # of the reach squared, which moves an end by as much of its distance at worst
+_SETTLED = 5e-4  # of the reach squared, which moves an end by as much of its distance at worst
 _NEAR = 0.02  # of the reach: from here, Newton's last step is right to about its square
 _LONGEST, _SHORTEST, _RETREAT = 3, 0.1, 0.3  # of the stride before
 _BLOCKED = 0.05  # of a stride: if no more of it is gained, something is in the way
@@ -34,6 +34,7 @@ _RESOLUTION = 1e-4  # of the distance gone
 # In the quantity's size: a side is open if it is level this far out, or if it gets that far.
 _FAR, _ENDLESS = 50, 1e8
 _LEVEL = 0.1  # of the rise that is still needed, in as far again
+_UNEXPECTED = 0.1  # of the whole rise
 _BETTER = 1e-2  # a drop in height that is no rounding
 
 
@@ -99,10 +100,11 @@ def _walk(tether: Tether, lanes: Lanes, centres: Array, reach: Array) -> _Walk:
             break
         before, part = inside[active], walk[active]
         found = _stride(tether, lanes[active], before, part)
-        part.end = _end(part, before, found)
-        part.stride = _next_stride(part, before, found)
         is_lower = found.height < part.lowest
         part.lowest[is_lower], part.lowest_at[is_lower] = found.height[is_lower], found.x[is_lower]
+        found.height[_has_leapt(part, before, found)] = np.inf
+        part.end = _end(part, before, found)
+        part.stride = _next_stride(part, before, found)
         advances = (_depth(found) < part.reach) & (found.place > before.place)
         walk[active], inside[active[advances]] = part, found[advances]
         active = active[np.isnan(part.end)]
@@ -131,6 +133,14 @@ def _predicted(tether: Tether, lanes: Lanes, inside: Station, walk: _Walk) -> Lo
     return best
 
 
+def _has_leapt(walk: _Walk, before: Station, found: Station) -> Flags:
+    """Over a ridge, as at the pole of x/(k+x): a sign has changed, and the slopes at the two
+    stations do not account for the rise between them."""
+    expected = (before.pull + found.pull) / 2 * (found.place - before.place)
+    is_odd = abs(found.height - before.height - expected) > _UNEXPECTED * walk.reach**2 / 2
+    return is_odd & (before.x * found.x < 0).any(axis=1) & (_depth(found) < walk.reach)
+
+
 def _depth(station: Station) -> Array:
     """In standard errors, if the fit were linear."""
     return np.sqrt(2 * np.maximum(station.height, 0))
@@ -156,7 +166,10 @@ def _end(walk: _Walk, before: Station, found: Station) -> Array:
     # What stops a lane is a limit, or the edge of the model's domain, which is mostly at 0.
     wall = np.where(is_inside & is_blocked, found.place, before.place)
     wall = np.where(abs(wall) < resolution / _SHORTEST, 0, wall)
-    return np.select([is_near, is_open, is_stuck], [found.place + step, np.inf, wall], np.nan)
+    end = np.select([is_near, is_open, is_stuck], [found.place + step, np.inf, wall], np.nan)
+    # A station that has not settled may lie above the profile, so far out it closes nothing.
+    is_lost = np.isfinite(end) & ~found.is_settled & ~before.is_settled & (gone > _FAR * size)
+    return np.where(is_lost, np.inf, end)
 
 
 def _next_stride(walk: _Walk, before: Station, found: Station) -> Array:
