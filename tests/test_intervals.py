@@ -28,6 +28,7 @@ UNARY = {
     "log2": lambda x: mp.log(x, 2),
     "cbrt": lambda x: mp.sign(x) * mp.cbrt(abs(x)),
     "abs": abs,
+    "xlogx": lambda x: x * mp.log(x) if x > 0 else mp.nan,
     "sigmoid": lambda x: 1 / (1 + mp.exp(-x)),
     "softplus": lambda x: mp.log1p(mp.exp(x)),
 }

@@ -140,7 +140,7 @@ def test_global_search_lists_distinct_minima():
     bounds = {"x": (-5, 5), "y": (-5, 5)}
     result = gdcli.minimize("(x^2+y-11)^2+(x+y^2-7)^2", bounds=bounds, global_search=True)
     assert sorted(round(m["solution"]["x"], 3) for m in result.minima) == [-3.779, -2.805, 3, 3.584]
-    assert "best found" in result.message
+    assert "global minimum, proved" in result.message
 
 
 @pytest.mark.parametrize("seed", range(3))

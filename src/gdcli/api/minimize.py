@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
-from gdcli.api.checks import check_fixed, several
+from gdcli.api.checks import check, check_fixed, several
 from gdcli.api.options import box_of, checked_options, with_names_respelled
 from gdcli.formula.hints import suspect_names
 from gdcli.formula.program import read_program
@@ -32,6 +33,7 @@ def minimize(
     fix: Mapping[str, float] | None = None,
     maximize: bool = False,
     global_search: bool = False,
+    proof_effort: float | None = None,
     progress: Progress | None = None,
     **given: Any,
 ) -> Result:
@@ -49,13 +51,17 @@ def minimize(
     )
     if global_search and (options.sweep or options.x0 is not None):
         raise InputError("--global draws its own starts: drop --x0 and --sweep.")
+    check("--proof-effort", proof_effort, least=0)
+    if proof_effort is not None and not global_search:
+        raise InputError("--proof-effort needs --global.")
     with observing(options.trace, progress) as observer:
-        strategy = global_minimum if global_search else local_minimum
+        strategy = partial(global_minimum, effort=proof_effort) if global_search else local_minimum
         solution = solve(Job(problem, options, observer), strategy, first_start)
     solution = noting_moved_start(solution, options)
     hints = suspect_names(problem.names, options.names())
     words = ["minimize", formula.strip() if len(formula) <= _LONGEST_QUOTED else "-"]
     words += option_words({"subject_to": relations, "let": definitions, "fix": fixed})
     words += option_words({"maximize": bool(maximize), "global": bool(global_search)})
+    words += option_words({"proof_effort": proof_effort})
     result = result_of(replace(solution, findings=solution.findings + hints), words)
     return replace(result, let=definitions or None, fixed=fixed or None)

@@ -8,7 +8,7 @@ import click
 from gdcli.cli import options
 from gdcli.cli.parsing import FormulaCommand
 from gdcli.cli.presenting import View, present
-from gdcli.cli.values import formula_text
+from gdcli.cli.values import NUMBER, formula_text
 lazy from gdcli.api.minimize import minimize
 lazy from gdcli.output import reports
 lazy from gdcli.output.pictures import prepare
@@ -22,7 +22,13 @@ lazy from gdcli.results.result import Result
 @options.descent
 @options.maximize
 @click.option(
-    "--global", "global_search", is_flag=True, help="Search all of --bounds for the best minimum."
+    "--global", "global_search", is_flag=True, help="Find and prove the best minimum in --bounds."
+)
+@click.option(
+    "--proof-effort",
+    type=NUMBER,
+    metavar="X",
+    help="With --global, spend up to X times the usual second or two on the proof.",
 )
 @options.record
 @options.showing

@@ -127,6 +127,7 @@ _INTERNAL = {
     "polygamma": Operation(
         lambda a, b: sympy.polygamma(a, b), lambda a, b: [0, sympy.polygamma(a, b).diff(b)]
     ),
+    "xlogx": Operation(lambda a: a * sympy.log(a)),
     "sign": Operation(lambda a: _call("sign", a), lambda a: [0]),
     "smooth_max": Operation(
         _smooth_max, lambda a, b, c: [*_shares(_call("div", a - b, cfunctions.hypot(a - b, c))), 0]

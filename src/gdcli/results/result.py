@@ -28,6 +28,8 @@ class Result(Record):
     runs: list[Result] | None = optional()
     minima: list[dict[str, Any]] | None = optional()
     constraints: list[dict[str, Any]] | None = optional()
+    bound: float | None = optional()  # on the optimum over all of the bounds
+    proved: bool | None = optional()
     pace: str | None = optional()  # in a sweep: slow, fastest, overshooting or divergent
     let: list[str] | None = optional()
     fixed: dict[str, float] | None = optional()
@@ -64,6 +66,8 @@ def result_of(solved: Solution, words: Sequence[str]) -> Result:
         runs=[result_of(run, words) for run in solved.runs] if solved.runs else None,
         minima=None if solved.minima is None else [_minimum(problem, m) for m in solved.minima],
         constraints=described_constraints(solved) if problem.constraints else None,
+        bound=problem.shown(solved.proof.bound) if solved.proof else None,
+        proved=solved.proof.is_proved if solved.proof else None,
         pace=solved.pace.value if solved.pace else None,
         solved=solved,
     )

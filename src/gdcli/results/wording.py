@@ -10,6 +10,7 @@ from gdcli.formula.hints import Suspicion
 from gdcli.problem.errors import listing
 from gdcli.problem.problem import Problem
 from gdcli.problem.space import Point, listed
+from gdcli.solve.proof.outcome import Certainty
 from gdcli.verdict.constrained.shape import Infeasibility, Shape
 from gdcli.verdict.finding import Caveat, Finding, Outcome, Remark, Tuned
 from gdcli.verdict.terrain import Terrain
@@ -128,10 +129,24 @@ SENTENCES: dict[Enum, str] = {
     Remark.STOPPED_AT_ZERO: "Past 0, {names:list} would put a mean outside its range.",
     Remark.EQUAL_FIT: "An equivalent answer gives the same curve: {other:point}.",
     Remark.PROFILED_LOWER: "Profiling found this fit, which is better than the first.",
-    Remark.BEST_FOUND: (
-        "It is the best found, by {found:,} of {descents:,} descents; a search cannot prove that "
-        "there is none better."
+    Remark.BEST_FOUND: "It is the best found, by {found:,} of {descents:,} descents.",
+    Certainty.PROVED: "It is the global {minimum}, proved to within {tolerance:.2g}.",
+    Certainty.PROVED_LOWEST: "Its value is proved the best, to within {tolerance:.2g}.",
+    Certainty.EXACT: "Found the global {minimum} at {at:point}, proved to within rounding.",
+    Certainty.NONE_FEASIBLE: "It is proved that no point within the bounds is feasible.",
+    Certainty.OUT_OF_EFFORT: (
+        "It is not proved global: the true {minimum} may be better by up to {gap:.2g}. "
+        "More effort may close that gap: try --proof-effort {effort:g}."
     ),
+    Certainty.STUCK: (
+        "It is not proved global: the true {minimum} may be better by up to {gap:.2g}, and more "
+        "effort would not close that gap."
+    ),
+    Certainty.UNBOUNDED: (
+        "It is not proved global: no {floor} could be put on the formula within these bounds, as "
+        "happens near a pole or 0/0."
+    ),
+    Certainty.TOO_LARGE: "It is not proved global: the problem is too large for a proof.",
     Remark.MORE_BASINS: "Only the best {polished} basins were polished and listed.",
     Remark.NO_RATE_CONVERGED: (
         "No rate converged in time: raise --max-iter, or try another --method."

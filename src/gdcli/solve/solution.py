@@ -12,6 +12,7 @@ from gdcli.problem.problem import Problem
 from gdcli.problem.space import Point
 from gdcli.solve.options import Options
 from gdcli.solve.plan import Plan
+from gdcli.solve.proof.outcome import Proof
 from gdcli.verdict.finding import Finding, Remark, finding
 from gdcli.verdict.record import Row
 from gdcli.verdict.status import Status
@@ -65,6 +66,7 @@ class Solution:
     advice: Advice | None = None
     runs: Sequence[Solution] | None = None
     minima: Sequence[Minimum] | None = None
+    proof: Proof | None = None
     pace: Pace | None = None
 
     @property

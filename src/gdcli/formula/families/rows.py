@@ -7,12 +7,14 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from gdcli.formula.compiled import Formula
 from gdcli.formula.families.grid import Grid
 from gdcli.formula.families.labels import labels
 from gdcli.formula.families.layout import lay_out
 from gdcli.formula.families.terms import Terms
+from gdcli.formula.families.unrolling import unrolled_at
 from gdcli.formula.families.variables import Variables
-from gdcli.formula.statements import Constraint, Link
+from gdcli.formula.statements import Constraint, Expression, Link
 from gdcli.problem.constraints import Statement
 from gdcli.problem.space import Array
 from gdcli.problem.sparse import Entries
@@ -29,7 +31,7 @@ class Run(NamedTuple):
 
 class Rows:
     def __init__(self, runs: Sequence[Run], variables: Variables) -> None:
-        self._runs = runs
+        self._runs, self._variables = runs, variables
         self._labels: dict[int, list[str]] = {}  # by run, once one is asked for
         self._system = lay_out([run.terms for run in runs], variables)
         sizes = [run.grid.size for run in runs]
@@ -55,6 +57,19 @@ class Rows:
             constraint, link, grid, _ = self._runs[position]
             self._labels[position] = labels(constraint, link, grid)
         return self._labels[position][row - int(self._starts[position])]
+
+    def written_out(self, most_terms: int) -> list[Formula] | None:
+        """Each row as a flat formula in all the variables, if they are few and short."""
+        if sum(len(stage.writes) for stage in self._system.stages) > most_terms:
+            return None
+        names, fixed, _ = self._variables
+        rows = []
+        for constraint, link, grid, _ in self._runs:
+            for row in range(grid.size):
+                indices = {node: int(column[row]) for node, column in grid.columns.items()}
+                flat = unrolled_at(Expression(constraint.source.graph, link.root), fixed, indices)
+                rows.append(Formula(*flat, names))
+        return rows
 
     def values(self, x: Array) -> Array:
         return self._system.values(x)

@@ -23,6 +23,14 @@ def unrolled(
     return Expression(unrolling.flat, unrolling.copy(root, {}))
 
 
+def unrolled_at(
+    expression: Expression, fixed: Mapping[str, float], values: Mapping[int, int]
+) -> Expression:
+    """One of a family of expressions. `values` are those of its indices, by node."""
+    unrolling = _Unrolling(expression.graph, fixed, {})
+    return Expression(unrolling.flat, unrolling.copy(expression.root, values))
+
+
 class _Unrolling:
     def __init__(
         self, graph: Graph, fixed: Mapping[str, float], known: Mapping[str, float]

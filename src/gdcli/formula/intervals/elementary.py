@@ -4,7 +4,7 @@ import math
 from functools import reduce
 from typing import NamedTuple
 
-from gdcli.formula.intervals.ends import INF, LIBRARY_ERROR, Ends, ends_of
+from gdcli.formula.intervals.ends import INF, LARGEST, LIBRARY_ERROR, Ends, ends_of
 from gdcli.formula.intervals.interval import Interval, decorated, lifted, number
 
 PI = number("pi")
@@ -50,7 +50,7 @@ class Monotone(NamedTuple):
 
 
 _POSITIVE, _UNIT, _RIGHT_ANGLES = (0.0, INF), (-1.0, 1.0), (-PI.high / 2, PI.high / 2)
-MONOTONE = {
+MONOTONE: dict[str, Monotone] = {
     function.name: function
     for function in (
         Monotone("exp", (0.0, 1.0), image=_POSITIVE),
@@ -76,11 +76,23 @@ MONOTONE = {
     )
 }
 _RISING_COSH = Monotone("cosh", (0.0, 1.0), image=(1.0, INF))
+_DIP = 1 / number("e")
 _BRANCH_OF_TAN = Monotone("tan")
 
 
 def cosh(x: Interval) -> Interval:
     return _RISING_COSH.over(abs(x))
+
+
+def xlogx(x: Interval) -> Interval:
+    """It is convex, is least at 1/e, and tends to 0 at 0, where its factors alone say nothing."""
+    ends, log = ends_of(x.low), MONOTONE["log"].over
+    points = (Interval(end, end) for end in (ends.max(x.low, 0.0), ends.min(x.high, LARGEST)))
+    first, last = (point * log(point) for point in points)
+    low = ends.where(x.high < _DIP.low, last.low, -_DIP.high)
+    low = ends.where(x.low > _DIP.high, first.low, low)
+    high = ends.where(x.high < INF, ends.max(first.high, last.high), INF)
+    return Interval(low, high, log(x).decoration)
 
 
 def sin(x: Interval) -> Interval:

@@ -15,7 +15,7 @@ lazy import numpy as np
 from gdcli.formula.primitives import on_arrays, on_floats
 from gdcli.problem.space import EPSILON
 
-INF = math.inf
+INF: float = math.inf
 LARGEST = sys.float_info.max
 # NumPy's and the C library's elementary functions are good to 4 units in the last place.
 LIBRARY_ERROR = 8 * EPSILON

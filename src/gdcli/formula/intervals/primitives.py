@@ -8,6 +8,7 @@ lazy from gdcli.formula.intervals.special import besselj, gamma, lgamma, polygam
 INTERVALS: Primitives[Interval] = {
     **{name: function.over for name, function in elementary.MONOTONE.items()},
     "cosh": elementary.cosh,
+    "xlogx": elementary.xlogx,
     "sin": elementary.sin,
     "cos": elementary.cos,
     "tan": elementary.tan,

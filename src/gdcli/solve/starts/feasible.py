@@ -81,6 +81,11 @@ def mirrored(problem: Problem, x: Array) -> Array | None:
     return None if found is None else vector(problem.clip(2 * found.x - x))
 
 
+def is_feasible(problem: Problem, x: Point) -> bool:
+    with np.errstate(all="ignore"):
+        return Iterate(NonlinearProgram(Oracle.starting(problem, x)), vector(x)).holds
+
+
 def is_feasible_below(oracle: Oracle, x: Point, level: float, within: float) -> bool:
     """Whether a feasible point near x is no higher than `level`."""
     with np.errstate(all="ignore"):
