@@ -82,6 +82,40 @@ def fit(name, rows, targets, started=True, peer=None):
     )
 
 
+def programme(name, formula, constraints, peer, targets, **named):
+    """`named` are options that take a number, or a pair of them, for each name."""
+    arguments = ["minimize", formula, *(f"--subject-to={text}" for text in constraints)]
+    for option, values in named.items():
+        pairs = (
+            f"{key}={':'.join(map(str, value)) if option == 'bounds' else value}"
+            for key, value in values.items()
+        )
+        arguments += [f"--{option}", ",".join(pairs)]
+    call = f"minimize({formula!r}, subject_to={constraints}, **{named})"
+    return Job(name, arguments, call, peer, targets)
+
+
+def control(name, length, cost, slopes, ends, bounds, start, steps=5_000):
+    """Two states x and y and a control u, by the trapezoidal rule. # stands for the index."""
+
+    def over_step(term):
+        return f"({term.replace('#', 'i')}+{term.replace('#', 'i+1')})*{length}/(2n)"
+
+    return programme(
+        f"Control of a {name}, {3 * steps:,} variables, CasADi and Ipopt",
+        f"sum({over_step(cost)}, i=0..n-1)",
+        [
+            f"{state}[i+1]-{state}[i] = {over_step(slope)} for i=0..n-1"
+            for state, slope in zip("xy", slopes, strict=True)
+        ],
+        script("control.py", name, str(steps)),
+        "none, 1",
+        fix={"n": steps, **ends},
+        bounds=bounds,
+        x0=dict.fromkeys("xyu", start),
+    )
+
+
 JOBS = [
     Job(
         "Small minimize",
@@ -105,6 +139,33 @@ JOBS = [
         f"minimize({RASTRIGIN!r}, global_search=True, bounds={BOX})",
         script("anneal.py"),
         "none, 0.5",
+    ),
+    programme(
+        "Design, 4 variables, 2 constraints, SLSQP",
+        "a*d*(a+b+c)+c",
+        ["a*b*c*d >= 25", "a^2+b^2+c^2+d^2 = 40"],
+        script("slsqp.py"),
+        "none, 0.3",
+        bounds=dict.fromkeys("abcd", (1, 5)),
+        x0={"a": 1, "b": 5, "c": 5, "d": 1},
+    ),
+    control(
+        "beam",
+        length=1,
+        cost="u[#]^2+350cos(y[#])",
+        slopes=("sin(y[#])", "u[#]"),
+        ends=dict.fromkeys(["x[0]", "x[5000]", "y[0]", "y[5000]"], 0),
+        bounds={"x": (-0.05, 0.05), "y": (-1, 1)},
+        start=0.01,
+    ),
+    control(
+        "circuit",
+        length=10,
+        cost="x[#]^2+y[#]^2+u[#]^2",
+        slopes=("(1-y[#]^2)*x[#]-y[#]+u[#]", "x[#]+sin(x[#])/5"),
+        ends={"x[0]": 0, "y[0]": 1},
+        bounds={"u": (-0.75, 0.75)},
+        start=0,
     ),
     fit("started", 1_000, "0.75, 0.25"),
     fit("gnuplot", 1_000, "none, 1.5", peer=["gnuplot", str(PEERS / "fit.gp")]),

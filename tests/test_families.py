@@ -258,3 +258,27 @@ def test_any_text_gives_a_problem_or_a_clear_error(objective, constraint, part):
         program = read_program("n", [constraint], fix={"n": 2})
         assert program.constraints.label(0)
         assert len(program.constraints.values(np.ones(len(program.names))))
+
+
+def test_function_of_a_long_sum_is_minimized_sparsely():
+    """Its dense Hessian would be past the limit. Each x[i] falls short of sin(i) equally."""
+    count, targets = 8_000, np.sin(np.arange(1, 8_001))
+    result = minimize("sum((x[i]-sin(i))^2, i=1..n) + (sum(x[i], i=1..n)-9)^2", fix={"n": count})
+    excess = targets.sum() - 9
+    assert (result.converged, result.constraints, len(result.start)) == (True, None, count)
+    assert list(result.solution.values()) == pytest.approx(targets - excess / (count + 1))
+    assert result.value == pytest.approx(excess**2 / (count + 1))
+
+
+def test_long_sum_in_a_constraint_keeps_its_price():
+    """The most of a sum on a ball of radius r is r*sqrt(n)."""
+    ball = "sqrt(sum(x[i]^2, i=1..400)) <= 3"
+    result = minimize("sum(x[i], i=1..400)", subject_to=ball, maximize=True)
+    (constraint,) = result.constraints
+    assert (result.value, constraint["multiplier"]) == pytest.approx((60, 20))
+
+
+def test_long_product():
+    result = minimize("prod(1+(x[i]-i/n)^2/n, i=1..n)", fix={"n": 400})
+    assert result.converged
+    assert list(result.solution.values()) == pytest.approx(np.arange(1, 401) / 400, abs=1e-7)

@@ -8,7 +8,7 @@ from typing import Any
 from gdcli.api.checks import check, check_fixed, several
 from gdcli.api.options import box_of, checked_options, with_names_respelled
 from gdcli.formula.hints import suspect_names
-from gdcli.formula.program import read_program
+from gdcli.formula.program import Program, read_program
 from gdcli.objectives.formula import objective_of_program
 from gdcli.problem.errors import InputError
 from gdcli.problem.parameters import Parameters
@@ -16,11 +16,13 @@ from gdcli.problem.problem import Problem
 from gdcli.results.command import option_words
 from gdcli.results.result import Result, result_of
 from gdcli.results.trace_file import observing
-from gdcli.solve.job import Job, noting_moved_start
+from gdcli.solve.job import Job, Strategy, noting_moved_start
 from gdcli.solve.solver import solve
 from gdcli.solve.strategies.local import first_start, local_minimum
 from gdcli.solve.trace import Progress
+lazy from gdcli.objectives.indexed import indexed_objective
 lazy from gdcli.solve.strategies.global_search import global_minimum
+lazy from gdcli.solve.strategies.lifted import lifted_minimum
 
 _LONGEST_QUOTED = 2_000  # characters; advice has "-" for a longer formula
 
@@ -55,7 +57,9 @@ def minimize(
     if proof_effort is not None and not global_search:
         raise InputError("--proof-effort needs --global.")
     with observing(options.trace, progress) as observer:
-        strategy = partial(global_minimum, effort=proof_effort) if global_search else local_minimum
+        strategy = _local_strategy(program)
+        if global_search:
+            strategy = partial(global_minimum, effort=proof_effort)
         solution = solve(Job(problem, options, observer), strategy, first_start)
     solution = noting_moved_start(solution, options)
     hints = suspect_names(problem.names, options.names())
@@ -65,3 +69,10 @@ def minimize(
     words += option_words({"proof_effort": proof_effort})
     result = result_of(replace(solution, findings=solution.findings + hints), words)
     return replace(result, let=definitions or None, fixed=fixed or None)
+
+
+def _local_strategy(program: Program) -> Strategy:
+    if program.lifted is None:
+        return local_minimum
+    objective, constraints, sums = program.lifted
+    return partial(lifted_minimum, indexed_objective(objective), constraints, sums.values)

@@ -18,6 +18,7 @@ from gdcli.formula.statements import (
 from gdcli.formula.tokens import tokenize
 from gdcli.problem.errors import InputError, quoted
 lazy from gdcli.formula.families.layout import lay_out
+lazy from gdcli.formula.families.lifting import Lifted, lift
 lazy from gdcli.formula.families.rows import Rows, Run
 lazy from gdcli.formula.families.system import System
 lazy from gdcli.formula.families.terms import Cutter
@@ -26,6 +27,7 @@ lazy from gdcli.formula.families.variables import find_variables
 # As aliases, these import NumPy only when they are used.
 type Compiled = Formula | System  # a system if it has sums
 type RowsIfAny = Rows | None
+type LiftedIfAny = Lifted | None
 
 
 class Program(NamedTuple):
@@ -34,6 +36,7 @@ class Program(NamedTuple):
     constraints: RowsIfAny
     typed: Expression  # the objective
     fixed: Mapping[str, float]
+    lifted: LiftedIfAny = None  # the same, where that is needed to keep its derivatives sparse
 
     def written_out(self) -> Formula:
         """The objective with its sums unrolled, which is for short ones only."""
@@ -73,7 +76,7 @@ def read_program(
         compiled = lay_out([top], variables)
     else:
         compiled = Formula(*unrolled(objective, fixed), variables.names)
-    return Program(variables.names, compiled, rows, objective, fixed)
+    return Program(variables.names, compiled, rows, objective, fixed, lift(top, runs, variables))
 
 
 def read_formula(

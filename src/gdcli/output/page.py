@@ -1,6 +1,6 @@
 """Text and tables through Rich. Nothing is read as markup, and no number is ever clipped."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from rich import box
@@ -60,6 +60,11 @@ class Page:
         """A line that must stay whole to be copied."""
         self.console.print(Text(printable(text), style), soft_wrap=True)
 
+    def lines(self, lines: Iterable[str]) -> None:
+        """Any number of them, with no wrapping and no style."""
+        body = "".join(printable(line) + "\n" for line in lines)
+        self.console.print(Segments([Segment(body)]), crop=False, end="")
+
     def table(self, columns: Sequence[Column], keys: Sequence[int] = (0,)) -> None:
         """A table too wide for the terminal is split into several that share the columns `keys`."""
         if not columns[0].cells:
@@ -89,8 +94,7 @@ class Page:
             else [cell.rjust(width) for cell in column.cells]
             for column, width in zip(columns, widths, strict=True)
         ]
-        body = "".join((" " * _GAP).join(row).rstrip() + "\n" for row in zip(*padded, strict=True))
-        self.console.print(Segments([Segment(body)]), crop=False, end="")
+        self.lines((" " * _GAP).join(row).rstrip() for row in zip(*padded, strict=True))
 
 
 def _width(columns: Sequence[Column]) -> int:

@@ -162,8 +162,8 @@ def _conclusion(page: Page, result: Result, value_name: str) -> None:
     page.say()
     if result.exit_code:
         page.say(label="It ended at:" if result.constraints else "Best point seen:")
-    for name, value in (*result.solution.items(), (value_name, result.value)):
-        page.say(exact(value), label=f"{name} = ", style="")
+    values = (*result.solution.items(), (value_name, result.value))
+    page.lines(f"{name} = {exact(value)}" for name, value in values)
     _verdict(page, result)
 
 

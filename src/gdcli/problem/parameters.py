@@ -1,7 +1,7 @@
 """The unknowns: from their names to a point, and back."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 lazy import numpy as np
 
@@ -18,6 +18,7 @@ _MOST_SHOWN = 4  # in a sentence
 class Parameters:
     names: tuple[str, ...]
     as_array: bool = False  # even if there is only one
+    hidden: int = 0  # so many at the end were added to solve the problem, and are never shown
 
     def __len__(self) -> int:
         return len(self.names)
@@ -26,7 +27,11 @@ class Parameters:
         return np.array(values, dtype=float) if self.as_array else point(values)
 
     def named(self, x: Point) -> dict[str, float]:
-        return dict(zip(self.names, listed(x), strict=True))
+        shown = self.names[: len(self.names) - self.hidden]
+        return dict(zip(shown, listed(x)[: len(shown)], strict=True))
+
+    def with_hidden(self, count: int) -> Parameters:
+        return replace(self, names=self.names + ("a long sum",) * count, hidden=count)
 
     def place(self, x: Point) -> str:
         """A point in a sentence."""

@@ -30,13 +30,17 @@ class Run(NamedTuple):
 
 
 class Rows:
-    def __init__(self, runs: Sequence[Run], variables: Variables) -> None:
+    def __init__(
+        self, runs: Sequence[Run], variables: Variables, equations: Sequence[Terms] = ()
+    ) -> None:
+        """`equations` define lifted sums. Their rows come last, and belong to no statement."""
         self._runs, self._variables = runs, variables
         self._labels: dict[int, list[str]] = {}  # by run, once one is asked for
-        self._system = lay_out([run.terms for run in runs], variables)
+        self._system = lay_out([*(run.terms for run in runs), *equations], variables)
         sizes = [run.grid.size for run in runs]
         self._starts = np.cumsum([0, *sizes])
-        relations = np.repeat([run.link.relation for run in runs], sizes)
+        sizes.append(sum(terms.size for terms in equations))
+        relations = np.repeat([*(run.link.relation for run in runs), "="], sizes)
         self.is_equality = relations == "="
         self.signs = np.where(relations == ">=", -1.0, 1.0)
         self.has_kinks = self._system.has_kinks
@@ -53,6 +57,8 @@ class Rows:
 
     def label(self, row: int) -> str:
         position = int(np.searchsorted(self._starts, row, "right")) - 1
+        if position == len(self._runs):
+            return "the value of a long sum"
         if position not in self._labels:
             constraint, link, grid, _ = self._runs[position]
             self._labels[position] = labels(constraint, link, grid)
