@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 lazy import numpy as np
 
 from gdcli.problem.errors import InputError, listing, quoted
-from gdcli.problem.space import Point, listed, point
+from gdcli.problem.space import Indexes, Point, listed, point
 
 type Values = float | Mapping[str, float]  # one for all, or by name
 
@@ -30,6 +31,17 @@ class Parameters:
         shown = self.names[: len(self.names) - self.hidden]
         return dict(zip(shown, listed(x)[: len(shown)], strict=True))
 
+    @cached_property
+    def families(self) -> Indexes:
+        """For each variable, the position of the first of its family."""
+        firsts: dict[str, int] = {}
+        stems = enumerate(zip(self.names, self._stems, strict=True))
+        return np.array([i if s == name else firsts.setdefault(s, i) for i, (name, s) in stems])
+
+    @cached_property
+    def _stems(self) -> list[str]:
+        return [name.partition("[")[0] for name in self.names]
+
     def with_hidden(self, count: int) -> Parameters:
         return replace(self, names=self.names + ("a long sum",) * count, hidden=count)
 
@@ -47,13 +59,14 @@ class Parameters:
 
     def spread[T](self, option: str, values: Mapping[str, T]) -> dict[str, T]:
         """What an option says of each name: directly, or else of its family, or else of all."""
-        families = [name.partition("[")[0] for name in self.names]
-        self.require(option, values, {*families, EVERY})
-        keys = (
-            name if name in values else family if family in values else EVERY
-            for name, family in zip(self.names, families, strict=True)
-        )
-        return {n: values[key] for n, key in zip(self.names, keys, strict=True) if key in values}
+        stems = {*self._stems, EVERY}
+        if members := [name for name in values if name not in stems]:
+            self.require(option, members)
+        return {
+            name: values[name if name in values else stem if stem in values else EVERY]
+            for name, stem in zip(self.names, self._stems, strict=True)
+            if stem in values or name in values or EVERY in values
+        }
 
     def given(self, option: str, values: Values | None) -> dict[str, float]:
         """The number that an option gives each name that it covers."""

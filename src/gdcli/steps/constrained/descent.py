@@ -22,6 +22,7 @@ _LONGEST_LEAP = 1e6  # a ratio that is not repeated
 _BETTER_THAN_PROMISED = 0.55  # a parabola gives half of what its slope promises
 _FIRST_DAMPING, _DAMPING_STEP = 1e-2, 30
 _SETTLED = 20 * EPSILON  # of each variable: a step so short is rounding
+_LAST_STRIDE = 1e-10  # of each size: after such a step, what is left is its square
 _NEARLY_ZERO = 1e-9  # of its scale: a variable so small is tried at 0
 _PATIENCE = 2  # steps that gain nothing
 
@@ -62,7 +63,7 @@ def descend(here: Iterate) -> Iterator[tuple[Iterate, float]]:
         damping = damping / _DAMPING_STEP if rate >= 1 else min(1, damping * _DAMPING_STEP)
         here = _at_zero(there, move.face.working) or there
         yield here, rate
-        if stride <= _SETTLED and here.value >= state.at.value - noise:
+        if stride <= _LAST_STRIDE and here.value >= state.at.value - noise:
             return
 
 

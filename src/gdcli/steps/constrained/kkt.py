@@ -24,7 +24,7 @@ from gdcli.steps.constrained.matrices import (
 )
 lazy from gdcli.steps.constrained.sparse_factor import factor_sparse
 
-MOST_DENSE = 300  # unknowns; about here, dense algebra comes to cost more than importing SciPy
+_MOST_DENSE = 60  # unknowns; about here, dense algebra comes to cost more than sparse
 _GIVE = 1e-14  # in each row, so that rows which repeat each other leave the system regular
 _REGULAR = 1e-10  # with no eigenvalue below this, the rows need no give
 _REFINEMENTS = 8
@@ -60,10 +60,10 @@ class KKT:
         self._units = np.concatenate([columns, rows])
         matrix = added(added(hessian, jacobian, down=count), transposed(jacobian), across=count)
         self._matrix = added(matrix, from_diagonal(-softness), down=count, across=count)
-        if len(self._units) <= MOST_DENSE:
+        if len(self._units) <= _MOST_DENSE:
             self._solver, self.is_convex = _factor_dense(self._matrix.dense(), count)
         else:
-            self._solver, self.is_convex = factor_sparse(hessian, jacobian, softness, _GIVE)
+            self._solver, self.is_convex = factor_sparse(self._matrix, count, _GIVE)
 
     def solve(self, top: Array, bottom: Array) -> tuple[Array, Array]:
         solution = self._refined(np.concatenate([top, bottom]) * self._units) * self._units

@@ -9,6 +9,8 @@ from gdcli.problem.sparse import Entries
 from gdcli.steps.constrained.matrices import added, from_dense, with_values
 from gdcli.steps.curvature import hessian as dense_hessian
 
+_SMALL = 300  # variables and rows
+
 
 class NonlinearProgram:
     """The typed constraints are the first rows, and each finite bound is a further one."""
@@ -46,6 +48,11 @@ class NonlinearProgram:
     def has_kinks(self) -> bool:
         in_rows = self.constraints is not None and self.constraints.has_kinks
         return in_rows or self.oracle.problem.has_kinks
+
+    @property
+    def is_small(self) -> bool:
+        """Whether it can afford many starts and many probes."""
+        return len(self.scale) + self.typed <= _SMALL
 
     def labels(self, rows: Indexes) -> list[str]:
         return [self._label(int(row)) for row in rows]

@@ -8,7 +8,6 @@ import numpy as np
 from gdcli.problem.space import Array, Flags
 from gdcli.steps.constrained.descent import descend, has_run_away, last_of
 from gdcli.steps.constrained.iterate import Iterate
-from gdcli.steps.constrained.kkt import MOST_DENSE
 from gdcli.steps.constrained.restoration import restore
 from gdcli.verdict.constrained.second_order import Model
 from gdcli.verdict.constrained.shape import Inspection, Shape
@@ -74,7 +73,7 @@ def _fallen(model: Model, lower: Iterate) -> Inspection:
 def _directions(model: Model) -> Iterator[tuple[Array, Flags]]:
     """Where a lower point would be, each with the rows to stay on."""
     at, size = model.at, model.at.scales.size
-    is_small = len(at.x) <= MOST_DENSE
+    is_small = at.program.is_small
     if not model.is_stationary:
         yield model.newton, model.binding
         yield model.downhill.step, model.downhill.face.working
@@ -126,7 +125,7 @@ def _walk(model: Model, direction: Array, kept: Flags) -> tuple[Outcome, Iterate
 
 def _descents_from_nearby(model: Model) -> Iterator[Iterate]:
     at, size = model.at, model.at.scales.size
-    for _ in range(2 if len(at.x) <= MOST_DENSE else 1):
+    for _ in range(2 if at.program.is_small else 1):
         if (softest := model.softest(model.random_direction(), size)) is None:
             return
         nudge = _NUDGE * softest / (abs(softest) / size).max()

@@ -6,6 +6,8 @@ from typing import NamedTuple
 from gdcli.problem.constraints import Duals
 lazy from gdcli.steps.constrained.iterate import Iterate
 
+type IterateIfAny = Iterate | None  # as an alias, it imports nothing until it is used
+
 
 class Shape(Enum):
     STRICT = auto()  # it curves up along the binding constraints, or they leave no freedom
@@ -30,7 +32,7 @@ class Infeasibility(Enum):
 class Inspection(NamedTuple):
     shape: Shape
     duals: Duals
-    lower: Iterate | None = None  # a lower feasible point, where one was seen
+    lower: IterateIfAny = None  # a lower feasible point, where one was seen
 
     @property
     def is_minimum(self) -> bool:

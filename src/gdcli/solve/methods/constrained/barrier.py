@@ -17,15 +17,17 @@ from gdcli.steps.constrained.iterate import Iterate
 from gdcli.steps.constrained.kkt import KKT
 from gdcli.steps.constrained.matrices import added, from_diagonal, product, submatrix
 
-_FIRST_BARRIER = 0.1  # μ, in units of the steepest slope…
-_GENTLEST = 1e-3  # …which counts as at least this much of the objective's unit
+_FIRST_BARRIER = 0.1  # μ, in the objective's unit
 _PUSH = 0.01  # of its unit: the least slack that a row starts with
 _LAST_BARRIER = 1e-9  # of the steepest slope: by now the active set shows
 _COLLAPSE = 1e-18  # of the first μ or the unit: slopes can shrink for ever, towards a minimum
 _ROUNDING = 1e-13  # in the scaled optimality conditions
 _BARRIER_SHRINK, _BARRIER_POWER = 0.2, 1.5
+_JAMMED = 0.3  # of a step: if a wall is nearer, μ may grow…
+_BARRIER_GROWTH = 2, 10  # …by at least and at most so much
 _CENTRED = 10  # times μ: the error at which one barrier problem is solved
-_PATIENCE = 60  # steps for one barrier problem
+_PATIENCE, _MOST_STEPS = 60, 300  # for one barrier problem and for all…
+_FEW = 100  # …in so many variables; more get more, since each may have a bound to find
 _LEASH = 1e-3  # a pull on each slack, lest the barrier push a free variable away for ever
 _TO_BOUNDARY = 0.99  # the share of the way that a step may go
 _MULTIPLIER_BAND = 1e10  # how far a multiplier may stray from μ/s
@@ -57,8 +59,7 @@ class Barrier:
         self.soft = ~self.program.is_equality
         self.is_solved = False
         self.here = here = _pushed_inside(start, _PUSH)
-        slope = float((abs(here.gradient) * here.scales.size).max())
-        self.mu = _FIRST_BARRIER * max(min(slope, here.scales.unit), _GENTLEST * here.scales.unit)
+        self.mu = _FIRST_BARRIER * here.scales.unit
         self._least_mu = _COLLAPSE * self.mu
         least = _PUSH * here.norms
         least[self.program.typed :] = 0
@@ -71,14 +72,17 @@ class Barrier:
 
     def steps(self) -> Iterator[tuple[Iterate, float]]:
         """They end when it `is_solved`, or when no step is acceptable."""
-        while self._tries < _PATIENCE:
+        allowance = math.sqrt(max(1, len(self.here.x) / _FEW))
+        for _ in range(round(allowance * _MOST_STEPS)):
             self._tries += 1
+            if self._tries > allowance * _PATIENCE:
+                return
             hessian = self.here.hessian(self.multipliers - self.mu * self._pull)
             self.here = self.here.rescaled(hessian)
             self._tighten()
             if self.is_solved or not self._factor(hessian):
                 return
-            rate = self._advance(self._direction(self._residuals(self.here, self.slacks), self.mu))
+            rate = self._advance(self._unjammed_direction())
             if rate is None or rate < EPSILON:
                 return
             yield self.here, rate
@@ -130,6 +134,20 @@ class Barrier:
         if self.mu != before or drift > math.log(_DRIFT):
             self._reset_filter()
 
+    def _unjammed_direction(self) -> Direction:
+        """A step that gains more than the duality gap, and soon meets a wall, needs a higher μ."""
+        residuals = self._residuals(self.here, self.slacks)
+        direction = self._direction(residuals, self.mu)
+        room = self._longest(self.slacks, direction.slacks)
+        if room < _JAMMED:
+            promise = abs(float(self.here.gradient @ direction.x)) * room / _JAMMED
+            growth, (least, most) = promise / (self.mu * int(self.soft.sum())), _BARRIER_GROWTH
+            if growth > least:
+                self.mu *= min(growth, most)
+                self._reset_filter()
+                return self._direction(residuals, self.mu)
+        return direction
+
     def _reset_filter(self) -> None:
         self._norms = self.here.norms
         self._filter: list[tuple[float, float]] = []
@@ -145,7 +163,7 @@ class Barrier:
             submatrix(added(hessian, from_diagonal(walls)), free, free),
             submatrix(here.jacobian, np.arange(len(softness)) < typed, free),
             softness[:typed],
-            here.scales.reach[free],
+            self._reach()[free],
             here.scales.unit,
         )
         self._system = KKT(*parts, least_shift)
@@ -171,6 +189,13 @@ class Barrier:
         changes = np.concatenate([changes, stiffness * (slopes - bottom)[typed:]])
         return Direction(step, (-residuals - slopes) * self.soft, changes)
 
+    def _reach(self) -> Array:
+        """A member of a family, such as a wave near its node, may move as far as any other."""
+        families = self.program.oracle.problem.parameters.families
+        furthest = np.zeros(len(families))
+        np.maximum.at(furthest, families, self.here.scales.reach)
+        return furthest[families]
+
     def _stiffness(self) -> Array:
         """Of the barrier at each bound."""
         stiffness: Array = self.soft * self.multipliers / self.slacks
@@ -182,7 +207,7 @@ class Barrier:
         merits = self._merits(here, self.slacks)
         slope = float(here.gradient @ direction.x)
         slope += self.mu * float((self._pull - 1 / self.slacks) @ direction.slacks)
-        stride = (abs(direction.x) / here.scales.reach).max()
+        stride = (abs(direction.x) / self._reach()).max()
         rate = float(min(self._longest(self.slacks, direction.slacks), _LONGEST_STEP / stride))
         for attempt in range(_BACKTRACKS):
             trials = self._trials(direction, rate, merits[0] if attempt == 0 else math.inf)

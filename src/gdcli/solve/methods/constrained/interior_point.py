@@ -16,7 +16,6 @@ from gdcli.steps.constrained.elastic import relaxed
 from gdcli.steps.constrained.face import Face
 from gdcli.steps.constrained.iterate import Iterate
 from gdcli.steps.constrained.kinks import anchored, is_on_kink, rounded, sharpened
-from gdcli.steps.constrained.kkt import MOST_DENSE
 from gdcli.steps.constrained.matrices import diagonal
 from gdcli.steps.constrained.program import NonlinearProgram
 from gdcli.steps.constrained.restoration import restore, zeroed
@@ -26,8 +25,8 @@ from gdcli.verdict.constrained.inspection import inspect, is_level
 from gdcli.verdict.constrained.kinks import on_kink
 from gdcli.verdict.constrained.shape import Shape
 
-_BARRIER_STEPS, _NEWTON_STEPS = 300, 30  # in one round
-_MOST_ROUNDS = 30
+_NEWTON_STEPS = 30  # in one round
+_MOST_ROUNDS, _RESTARTS = 30, 5
 _LEVEL = 1e-8  # a slope along the constraints, in the problem's units
 _KINK_WIDTHS = 1e-2, 1e-3, 1e-4, 1e-5, 1e-6, 1e-8, 1e-10, 1e-12, 1e-14, 1e-16
 _KINK_ROUNDS = 8
@@ -131,12 +130,17 @@ def _across_kinks(start: Iterate) -> Steps:
 
 def _barrier(start: Iterate) -> Stage[tuple[Iterate | None, Iterate]]:
     """The feasible point that it leads to, if any, and its own last point."""
-    barrier = Barrier(start)
-    for here, rate in islice(barrier.steps(), _BARRIER_STEPS):
-        yield here.as_step(rate)
-        if _is_far(here):
+    end = start
+    # Newton's method on faces would take long to find the many rows that bind in a large problem.
+    for _ in range(1 if start.program.is_small else _RESTARTS):
+        barrier = Barrier(end)
+        for here, rate in barrier.steps():
+            yield here.as_step(rate)
+            if _is_far(here):
+                break
+        before, end = end, barrier.here
+        if barrier.is_solved or has_run_away(end) or not end.value < before.value:
             break
-    end = barrier.here
     if has_run_away(end) and not barrier.is_solved and not start.is_feasible:
         return None, start  # so far out, rounding would hide a contradiction
     found = restore(end, barrier.binding()) if barrier.is_solved else None
@@ -146,8 +150,7 @@ def _barrier(start: Iterate) -> Stage[tuple[Iterate | None, Iterate]]:
 def _feasible_point(near: Iterate, start: Iterate) -> Stage[Iterate]:
     """A feasible point, or else the least infeasible one that any start leads to."""
     program, nearest = near.program, near
-    is_small = len(near.x) + program.typed <= MOST_DENSE
-    others = islice(_other_starts(start), _OTHER_STARTS if is_small else 1)
+    others = islice(_other_starts(start), _OTHER_STARTS if program.is_small else 1)
     budget = program.oracle.evaluations + _SEARCH_EVALUATIONS
     for origin in chain(dict.fromkeys([near, start]), others):
         if origin is not start and program.oracle.evaluations > budget:
