@@ -233,10 +233,18 @@ def test_a_method_that_would_ignore_constraints_is_refused(refusal, option):
     assert "cannot follow --subject-to" in refusal(f"minimize x^2 --subject-to x>=1 {option}")
 
 
-def test_a_small_problem_does_without_scipy():
-    run = "import sys, gdcli; gdcli.minimize('x^2+y^2', subject_to='x*y >= 1'); print(*sys.modules)"
+@pytest.mark.parametrize(
+    ("arguments", "spared"),
+    [
+        ("'x^2', x0=1", "numpy"),
+        ("'x^2', x0=1", "constrained"),
+        ("'x^2', subject_to='x>=1'", "scipy"),
+    ],
+)
+def test_a_run_imports_only_what_it_needs(arguments, spared):
+    run = f"import sys, gdcli; gdcli.minimize({arguments}); print(*sys.modules)"
     done = subprocess.run([sys.executable, "-c", run], capture_output=True, text=True, check=True)
-    assert "scipy" not in done.stdout.split()
+    assert spared not in done.stdout
 
 
 def test_a_long_family_matches_isotonic_regression():

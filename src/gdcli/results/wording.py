@@ -11,8 +11,7 @@ from gdcli.problem.errors import listing
 from gdcli.problem.problem import Problem
 from gdcli.problem.space import Point, listed
 from gdcli.solve.proof.outcome import Certainty
-from gdcli.verdict.constrained.shape import Infeasibility, Shape
-from gdcli.verdict.finding import Caveat, Finding, Outcome, Remark, Tuned
+from gdcli.verdict.finding import Caveat, Finding, Infeasibility, Outcome, Remark, Shape, Tuned
 from gdcli.verdict.terrain import Terrain
 
 # Besides the usual formats, `:point`, `:heading`, `:list` and `:estimate` spell out a fact. Words
@@ -58,6 +57,11 @@ SENTENCES: dict[Enum, str] = {
     Shape.STATIONARY: (
         "It stopped at {at:point}, which is level along the constraints, yet no {minimum}."
     ),
+    Shape.SLOPE: "It stalled at {at:point}, where the function still {falls}.",
+    Shape.PLATEAU: (
+        "It stopped on a plateau at {at:point}: the function levels off without a {minimum}."
+    ),
+    Shape.POLE: "The function has no {floor}: it {falls} without limit near {at:point}.",
     Shape.UNCLEAR: (
         "It stalled at {at:point}, and cannot see around it to confirm a {minimum}. If the "
         "function ends there, keep it defined with --bounds."

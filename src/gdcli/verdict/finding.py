@@ -30,6 +30,28 @@ class Outcome(Enum):
     STOPPED = auto()
 
 
+class Shape(Enum):
+    """What a point can turn out to be under constraints."""
+
+    STRICT = auto()  # it curves up along the binding constraints, or they leave no freedom
+    FLAT = auto()  # the derivatives cannot tell, but it rises wherever it was probed
+    VALLEY = auto()  # other points are as good
+    KINK = auto()
+    LEVEL = auto()  # the objective is constant, so the point solves the constraints
+    SLOPE = auto()
+    STATIONARY = auto()  # a maximum, a saddle or an inflection along the constraints
+    PLATEAU = auto()
+    UNCLEAR = auto()  # the constraints could not be followed, or the function ends here
+    FLOORLESS = auto()
+    POLE = auto()
+
+
+class Infeasibility(Enum):
+    CERTAIN = auto()
+    LOCAL = auto()
+    UNSETTLED = auto()  # the violation still shrinks, as it does towards an asymptote
+
+
 class Remark(Enum):
     """How a result was arrived at."""
 

@@ -8,7 +8,7 @@ from gdcli.problem.space import Array
 from gdcli.steps.constrained.descent import descend, extent, has_run_away
 from gdcli.steps.constrained.iterate import Iterate
 from gdcli.steps.constrained.restoration import restore, zeroed
-from gdcli.verdict.constrained.shape import Shape
+from gdcli.verdict.finding import Shape
 
 _SHRUNK = 1e-6  # of its first scale: a variable that may be on its way to a pole at 0
 _STAGE = 1e10  # the growth over which each fall is measured

@@ -14,7 +14,8 @@ from gdcli.verdict.constrained.floor import is_pole, outlook
 from gdcli.verdict.constrained.kinks import inspect_kink
 from gdcli.verdict.constrained.probing import probe
 from gdcli.verdict.constrained.second_order import Model
-from gdcli.verdict.constrained.shape import Inspection, Shape
+from gdcli.verdict.constrained.shape import Inspection
+from gdcli.verdict.finding import Shape
 
 _ELSEWHERE = 0.37, -0.0061  # of each variable's size; any two unremarkable numbers would do
 

@@ -13,22 +13,20 @@ from gdcli.steps.constrained.program import NonlinearProgram
 from gdcli.verdict.constrained.conflict import conflict_at
 from gdcli.verdict.constrained.floor import floor_missing
 from gdcli.verdict.constrained.inspection import inspect
-from gdcli.verdict.constrained.shape import Infeasibility, Shape
-from gdcli.verdict.finding import Outcome
+from gdcli.verdict.finding import Infeasibility, Outcome, Shape
 from gdcli.verdict.judge import Verdict
 from gdcli.verdict.record import Ending, RunRecord
 from gdcli.verdict.status import Status
-from gdcli.verdict.terrain import Terrain
 
 _NEAR_IN_STEPS = 1_000  # with --precision, a minimum counts as near within so many
 _MOST_STEPS = 30
 _LEADING = 1e-3  # of the fastest variable: one that takes part in a fall without limit
-_FAILURES: dict[Shape, tuple[Status, Enum]] = {
-    Shape.SLOPE: (Status.STALLED, Terrain.SLOPE),
-    Shape.STATIONARY: (Status.NOT_A_MINIMUM, Shape.STATIONARY),
-    Shape.PLATEAU: (Status.NOT_A_MINIMUM, Terrain.PLATEAU),
-    Shape.UNCLEAR: (Status.STALLED, Shape.UNCLEAR),
-    Shape.POLE: (Status.DIVERGED, Terrain.POLE),
+_FAILURES = {
+    Shape.SLOPE: Status.STALLED,
+    Shape.STATIONARY: Status.NOT_A_MINIMUM,
+    Shape.PLATEAU: Status.NOT_A_MINIMUM,
+    Shape.UNCLEAR: Status.STALLED,
+    Shape.POLE: Status.DIVERGED,
 }
 
 
@@ -63,7 +61,7 @@ def _verdict(here: Iterate, run: RunRecord) -> Verdict:
     if run.ending is Ending.CYCLE and run.has_rate:
         swings = _at(here, Status.OSCILLATING, Outcome.CYCLES, before=run.last.before)
         return swings._replace(rate_fault=True)
-    return _at(here, *_FAILURES[shape])._replace(rate_fault=shape is Shape.SLOPE)
+    return _at(here, _FAILURES[shape], shape)._replace(rate_fault=shape is Shape.SLOPE)
 
 
 def _astray(here: Iterate, run: RunRecord) -> Verdict:

@@ -9,7 +9,8 @@ from gdcli.steps.constrained.descent import balance
 from gdcli.steps.constrained.iterate import Iterate
 from gdcli.steps.constrained.kinks import sharpened
 from gdcli.steps.constrained.restoration import restore, zeroed
-from gdcli.verdict.constrained.shape import Inspection, Shape
+from gdcli.verdict.constrained.shape import Inspection
+from gdcli.verdict.finding import Shape
 
 _INSPECTED = 1e-5  # a width at which Newton's method can still follow a curved kink
 _SHARPER = 1e-6, 1e-7, 1e-8, 1e-10, 1e-12, 1e-14, 1e-16

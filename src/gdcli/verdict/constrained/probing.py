@@ -10,7 +10,8 @@ from gdcli.steps.constrained.descent import descend, has_run_away, last_of
 from gdcli.steps.constrained.iterate import Iterate
 from gdcli.steps.constrained.restoration import restore
 from gdcli.verdict.constrained.second_order import Model
-from gdcli.verdict.constrained.shape import Inspection, Shape
+from gdcli.verdict.constrained.shape import Inspection
+from gdcli.verdict.finding import Shape
 
 # In units of the variables' sizes. Steps are finer where a function has its features.
 _DISTANCES = (

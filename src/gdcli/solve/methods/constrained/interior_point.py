@@ -23,7 +23,7 @@ from gdcli.steps.constrained.scales import spans
 from gdcli.verdict.constrained.conflict import is_certainly_infeasible
 from gdcli.verdict.constrained.inspection import inspect, is_level
 from gdcli.verdict.constrained.kinks import on_kink
-from gdcli.verdict.constrained.shape import Shape
+from gdcli.verdict.finding import Shape
 
 _NEWTON_STEPS = 30  # in one round
 _MOST_ROUNDS, _RESTARTS = 30, 5
