@@ -7,8 +7,9 @@ import pytest
 from PIL import Image
 
 import gdcli
-from gdcli.output.pictures import prepare
+from gdcli.output import views
 from gdcli.output.pictures.figure import Shape
+from gdcli.output.pictures.style import Style
 
 KINDS = {
     "curve": "minimize x^2 --lr 0.1 --x0 3",
@@ -33,6 +34,10 @@ KINDS = {
     "tune": "tune --bounds x=0:1 --budget 20 -- echo {x}",
     "failed tune": "tune --bounds x=0:1 -- false {x}",
 }
+
+
+def picture(result, **style):
+    return views.figure(result, Style.of(**style))
 
 
 @pytest.fixture(autouse=True)
@@ -70,18 +75,18 @@ def test_path_is_checked_before_the_work(refusal, path):
 
 
 def test_steps_lie_on_the_curve():
-    (panel,) = prepare.minimization(gdcli.minimize("x^2", lr=0.25, x0=4), "").panels
+    (panel,) = picture(gdcli.minimize("x^2", lr=0.25, x0=4)).panels
     steps = next(layer for layer in panel.layers if layer.shape is Shape.STEPS)
     assert (list(steps.x[:3]), list(steps.y[:3])) == ([4, 2, 1], [16, 4, 1])
 
 
 def test_pole_neither_flattens_the_curve_nor_is_joined():
-    (panel,) = prepare.derivation(gdcli.derive("1/(x-0.123)", [-1, 1]), "").panels
+    (panel,) = picture(gdcli.derive("1/(x-0.123)", [-1, 1])).panels
     assert panel.y_range[1] < 50
     assert np.isnan(panel.layers[0].y).sum() == 1
 
 
 def test_a_large_fit_draws_a_sample():
     x = np.arange(100_000.0)
-    top, _ = prepare.data_fit(gdcli.fit({"x": x, "y": x % 7})).panels
+    top, _ = picture(gdcli.fit({"x": x, "y": x % 7})).panels
     assert max(len(layer.x) for layer in top.layers) == 4_000

@@ -35,4 +35,4 @@ def derive(
             raise InputError(f"There is no value at {parameters.place(x)}: it needs {step}.")
     hints = suspect_names(parameters.names, named)
     derivation = derivation_of(Problem(parameters, objective), points, hints)
-    return replace(derivation, let=definitions or None, fixed=fixed or None)
+    return replace(derivation, typed=formula.strip(), let=definitions or None, fixed=fixed or None)

@@ -68,7 +68,7 @@ def minimize(
     words += option_words({"maximize": bool(maximize), "global": bool(global_search)})
     words += option_words({"proof_effort": proof_effort})
     result = result_of(replace(solution, findings=solution.findings + hints), words)
-    return replace(result, let=definitions or None, fixed=fixed or None)
+    return replace(result, typed=formula.strip(), let=definitions or None, fixed=fixed or None)
 
 
 def _local_strategy(program: Program) -> Strategy:

@@ -97,6 +97,9 @@ def _check_combination(options: Options) -> None:
             f"{flag(min(unused))} has no effect on --method {listing(methods)}. "
             f"It applies to: {users}."
         )
+    for rate in filter(options.is_by_method, options.lr):
+        if idle := [name for name in rate if "lr" not in METHODS[name].options()]:
+            raise InputError(f"--lr has no effect on --method {listing(idle)}.")
     if "decay" in given and options.schedule in (None, "cosine"):
         raise InputError("--decay needs --schedule inverse, sqrt or exponential.")
     if options.schedule and methods == ("gd",) and not (options.lr or options.sweep):

@@ -1,9 +1,11 @@
 """Tune the parameters of a program whose output is noisy."""
 
 import os
+import shlex
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from dataclasses import replace
 
 from gdcli.api.checks import check, check_count, choose, several
 from gdcli.api.options import checked_options
@@ -82,7 +84,8 @@ def tune(
         session = Session(experiment, method, seed)
         session.run(start, rows, observer)
         pool.shutdown(wait=False, cancel_futures=True)
-    return tuning_of(session)
+    typed = getattr(program, "__name__", "") if callable(program) else shlex.join(map(str, program))
+    return replace(tuning_of(session), typed=typed)
 
 
 def _method(method: str | None, target: float | None, maximize: bool, parameters: int) -> str:

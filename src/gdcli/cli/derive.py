@@ -6,12 +6,9 @@ import click
 
 from gdcli.cli import options
 from gdcli.cli.parsing import FormulaCommand
-from gdcli.cli.presenting import View, present
+from gdcli.cli.presenting import present
 from gdcli.cli.values import VALUES, formula_text
 lazy from gdcli.api.derive import derive
-lazy from gdcli.output import reports
-lazy from gdcli.output.pictures import prepare
-lazy from gdcli.results.derivation import Derivation
 
 
 @click.command("derive", cls=FormulaCommand)
@@ -32,7 +29,4 @@ def command(formula: str, **given: Any) -> int:
       gdcli derive "(0.2*w-8)^2" --at 10 --at 30 --plot
     """
     text, reads = formula_text(formula), ["-"] if formula == "-" else []
-    view: View[Derivation] = View(
-        lambda r: reports.derivation(r, text), lambda r: prepare.derivation(r, text)
-    )
-    return present(lambda progress, **rest: derive(text, **rest), view, given, reads)
+    return present(lambda progress, **rest: derive(text, **rest), given, reads)

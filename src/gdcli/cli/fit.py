@@ -1,6 +1,7 @@
 """gdcli fit"""
 
 import os
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -9,18 +10,13 @@ from click import option
 
 from gdcli.cli import options
 from gdcli.cli.parsing import Command
-from gdcli.cli.presenting import View, present
+from gdcli.cli.presenting import FIT_LOOKS, present
 from gdcli.cli.reading import reading
 from gdcli.cli.values import COUNT, NUMBER, TYPED_NUMBER, count_or
 from gdcli.problem.errors import InputError
 lazy from gdcli.api.fit import fit
-lazy from gdcli.output import reports
-lazy from gdcli.output.pictures import prepare
-lazy from gdcli.output.pictures.style import Style
 lazy from gdcli.output.table_csv import write_table
-lazy from gdcli.results.command import flag, option_words
-
-_LOOKS = "title", "xlabel", "ylabel", "xscale", "yscale", "error_bars", "layout"
+lazy from gdcli.results.command import option_words
 
 
 @click.command("fit", cls=Command)
@@ -128,19 +124,8 @@ def command(data: str | None, **given: Any) -> int:
     """
     if data is None and os.path.isfile(given["stack"] or ""):  # as in --stack plate.csv
         data, given["stack"] = given["stack"], True
-    looks = {name: value for name in _LOOKS if (value := given.pop(name)) is not None}
-    if data is None and (words := option_words({"output": given["output"], **looks})):
+    needing_data = {name: given[name] for name in ("output", *FIT_LOOKS)}
+    if data is None and (words := option_words(needing_data)):
         raise InputError(f"{words[0]} needs a data file.")
-    if looks and not (given["plot"] or given["save_plot"]):
-        raise InputError(f"{flag(min(looks))} is for a picture: give --plot or --save-plot.")
-    if looks:
-        Style.of(**looks)  # a wrong word is refused before any work
-    if data is None:
-        view: View[Any] = View(lambda r: reports.example_fit(r), lambda r: prepare.example_fit(r))
-    else:
-        view = View(
-            lambda r: reports.data_fit(r),
-            lambda r: prepare.data_fit(r, Style(**looks)),
-            lambda r, file: write_table(r.table(), file),
-        )
-    return present(partial(fit, data), view, given, [data])
+    work: Callable[..., Any] = partial(fit, data)
+    return present(work, given, [data], lambda result, file: write_table(result.table(), file))

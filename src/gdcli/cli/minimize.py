@@ -7,12 +7,9 @@ import click
 
 from gdcli.cli import options
 from gdcli.cli.parsing import FormulaCommand
-from gdcli.cli.presenting import View, present
+from gdcli.cli.presenting import present
 from gdcli.cli.values import NUMBER, formula_text
 lazy from gdcli.api.minimize import minimize
-lazy from gdcli.output import reports
-lazy from gdcli.output.pictures import prepare
-lazy from gdcli.results.result import Result
 
 
 @click.command("minimize", cls=FormulaCommand)
@@ -45,7 +42,4 @@ def command(formula: str, **given: Any) -> int:
       gdcli minimize "x*y" --maximize --subject-to "x+2y <= 8" --bounds 0:
     """
     text, reads = formula_text(formula), ["-"] if formula == "-" else []
-    view: View[Result] = View(
-        lambda r: reports.minimization(r, text), lambda r: prepare.minimization(r, text)
-    )
-    return present(partial(minimize, text), view, given, reads)
+    return present(partial(minimize, text), given, reads)

@@ -7,7 +7,17 @@ from typing import Any
 import click
 from click import option
 
-from gdcli.cli.values import BOUNDS, COUNT, LIMITS, NAMED, NUMBER, VALUES, count_or, merged
+from gdcli.cli.values import (
+    BOUNDS,
+    COUNT,
+    INTERVAL,
+    LIMITS,
+    NAMED,
+    NUMBER,
+    VALUES,
+    count_or,
+    merged,
+)
 from gdcli.solve.methods.schedules import SCHEDULES
 from gdcli.solve.methods.table import METHODS
 
@@ -67,7 +77,22 @@ showing = group(
         multiple=True,
         help="Write a picture: .png, .svg, .pdf or animated .gif.",
     ),
+    option("--xlim", type=INTERVAL, help="The picture's x axis, as in -2:5; a side may be empty."),
+    option("--ylim", type=INTERVAL, help="Its y axis."),
     as_json,
+)
+
+rules = group(
+    option("--schedule", metavar="NAME", help=f"Decay the rate: {', '.join(SCHEDULES)}."),
+    option("--decay", type=NUMBER, help="How fast the schedule decays.  [default: 0.01]"),
+    option("--momentum", type=NUMBER, help="For momentum and nesterov.  [default: 0.9]"),
+    option("--beta1", type=NUMBER, help="Adam's memory of the gradient.  [default: 0.9]"),
+    option(
+        "--beta2",
+        type=NUMBER,
+        help="Memory of the squared gradient.  [default: 0.999 for adam, 0.99 for rmsprop]",
+    ),
+    option("--eps", type=NUMBER, help="Added to the divisor.  [default: 1e-8, 1e-10 for adagrad]"),
 )
 
 descent = group(
@@ -77,7 +102,8 @@ descent = group(
         "lr",
         type=VALUES,
         multiple=True,
-        help="The rate: a number, or x=0.1,y=0.01. Repeat it to compare rates.",
+        help="The rate: a number, x=0.1,y=0.01 for each variable, or gd=0.1,adam=1 for each "
+        "method. Repeat it to compare rates.",
     ),
     option(
         "--method",
@@ -92,16 +118,7 @@ descent = group(
     option("--precision", type=NUMBER, help="Stop at a step this short.  [default: 0]"),
     option("--max-iter", type=COUNT, help="The most cycles to run.  [default: 100000]"),
     option("--sweep", is_flag=True, help="Try many rates and show how each one fares."),
-    option("--schedule", metavar="NAME", help=f"Decay the rate: {', '.join(SCHEDULES)}."),
-    option("--decay", type=NUMBER, help="How fast the schedule decays.  [default: 0.01]"),
-    option("--momentum", type=NUMBER, help="For momentum and nesterov.  [default: 0.9]"),
-    option("--beta1", type=NUMBER, help="Adam's memory of the gradient.  [default: 0.9]"),
-    option(
-        "--beta2",
-        type=NUMBER,
-        help="Memory of the squared gradient.  [default: 0.999 for adam, 0.99 for rmsprop]",
-    ),
-    option("--eps", type=NUMBER, help="Added to the divisor.  [default: 1e-8, 1e-10 for adagrad]"),
+    rules,
     option(
         "--noise",
         type=NUMBER,

@@ -3,42 +3,41 @@
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from typing import IO, Any, NamedTuple
+from typing import IO, Any
 
 from gdcli.cli.streams import check_outputs
 from gdcli.data.writing import writing
+from gdcli.output import views
 from gdcli.output.plain import print_json
 from gdcli.output.progress import progress_bar
+from gdcli.problem.errors import InputError
+from gdcli.results.command import flag
 from gdcli.results.record import Record
 from gdcli.verdict.status import Status
-lazy from gdcli.output.pictures.figure import Figure
 lazy from gdcli.output.pictures.files import format_of, save
+lazy from gdcli.output.pictures.style import Style
 lazy from gdcli.output.pictures.terminal import draw
 
-# An alias is evaluated late. As a field's type, `Figure` would import NumPy at once.
-type _Drawing[R] = Callable[[R], Figure]
-
-
-class View[R](NamedTuple):
-    """How to show a result. Lambdas keep Rich and NumPy unimported until one of them is called."""
-
-    report: Callable[[R], None]
-    figure: _Drawing[R]
-    table: Callable[[R, IO[str]], None] | None = None  # for --output
+FIT_LOOKS = "title", "xlabel", "ylabel", "xscale", "yscale", "error_bars", "layout"
+_LOOKS = "xlim", "ylim", *FIT_LOOKS
 
 
 def present[R: Record](
     work: Callable[..., R],
-    view: View[R],
     options: dict[str, Any],
     reads: Sequence[str | None],
+    write_table: Callable[[R, IO[str]], None] | None = None,
 ) -> int:
     """Call `work` with the options that are not about showing, and show what it returns.
 
-    `reads` are the files that the work reads.
+    `reads` are the files that the work reads, and `write_table` serves --output.
     """
     as_json, plot, paths = (options.pop(name) for name in ("as_json", "plot", "save_plot"))
     output = options.pop("output", None)
+    looks = {name: value for name in _LOOKS if (value := options.pop(name, None)) is not None}
+    if looks and not (plot or paths):
+        raise InputError(f"{flag(min(looks))} is for a picture: give --plot or --save-plot.")
+    style = Style.of(**looks) if plot or paths else None
     check_outputs(reads, [options.get("trace"), options.get("journal"), output, *paths], as_json)
     result = None
     try:
@@ -49,12 +48,12 @@ def present[R: Record](
                 result = work(progress=progress, **options)
             try:
                 if output != "-":
-                    _print(result, view, as_json)
+                    _print(result, as_json)
             finally:  # even with stdout gone, as after `| head`
-                if table and view.table:
-                    table.attempt(view.table, result, table.file)
-                if plot or pictures:
-                    figure = view.figure(result)
+                if table and write_table:
+                    table.attempt(write_table, result, table.file)
+                if style:
+                    figure = views.figure(result, style)
                 for kind, picture in pictures:
                     picture.attempt(save, figure, picture.file.buffer, kind)
                 files.close()
@@ -68,9 +67,9 @@ def present[R: Record](
     return result.exit_code
 
 
-def _print[R: Record](result: R, view: View[R], as_json: bool) -> None:
+def _print(result: Record, as_json: bool) -> None:
     if as_json:
         print_json(result.to_dict())
     else:
-        view.report(result)
+        views.report(result)
     sys.stdout.flush()

@@ -1,6 +1,5 @@
 """gdcli tune"""
 
-import shlex
 from functools import partial
 from typing import Any
 
@@ -9,12 +8,9 @@ from click import option
 
 from gdcli.cli import options
 from gdcli.cli.parsing import Command
-from gdcli.cli.presenting import View, present
+from gdcli.cli.presenting import present
 from gdcli.cli.values import COUNT, NUMBER
 lazy from gdcli.api.tune import tune
-lazy from gdcli.output import reports
-lazy from gdcli.output.pictures import prepare
-lazy from gdcli.results.tuning import Tuning
 lazy from gdcli.tuning.program import files_named
 
 
@@ -42,8 +38,4 @@ def command(program: tuple[str, ...], **given: Any) -> int:
     Example:
       gdcli tune --bounds kp=0:10,ki=0:1 -- ./simulate --kp {kp} --ki {ki}
     """
-    title = shlex.join(program)
-    view: View[Tuning] = View(
-        lambda r: reports.tuning(r, title), lambda r: prepare.tuning(r, title)
-    )
-    return present(partial(tune, program), view, given, files_named(program))
+    return present(partial(tune, program), given, files_named(program))

@@ -86,6 +86,7 @@ TYPED_NUMBER = Value("number", _typed_number)
 COUNT = Value("n", _count)
 NAMED = Value("name=value", lambda text: _pairs(text, _number, "a=1,b=2"))
 VALUES = Value("values", lambda text: NAMED.read(text) if "=" in text else _number(text))
+INTERVAL = Value("low:high", _interval)
 BOUNDS = Value("name=low:high", lambda text: _pairs(text, _interval, "x=0:1,y=0:"))
 LIMITS = Value("[name=]low:high", lambda t: BOUNDS.read(t) if "=" in t else {EVERY: _interval(t)})
 

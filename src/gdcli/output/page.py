@@ -35,7 +35,9 @@ class _Console(Console):
 
 class Page:
     def __init__(self, stderr: bool = False) -> None:
-        self.console = _Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+        self.console = _Console(
+            stderr=stderr, force_jupyter=False, markup=False, emoji=False, highlight=False
+        )
 
     def say(self, text: str = "", label: str = "", style: str = "bold") -> None:
         """A paragraph, wrapped between words."""

@@ -37,7 +37,8 @@ _COLOURS = {0: "bold green", 3: "bold red", 130: "bold yellow"}
 
 def minimization(result: Result, formula: str) -> None:
     page = Page()
-    _heading(page, result, formula, list(result.solution), _short_gradient(result, formula))
+    if formula:  # one run of a comparison has none of its own
+        _heading(page, result, formula, list(result.solution), _short_gradient(result, formula))
     _runs(page, result, lambda run: descent_columns(run, "f"))
     if result.minima and len(result.minima) > 1:
         minima = result.minima

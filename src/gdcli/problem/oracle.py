@@ -19,6 +19,19 @@ from gdcli.problem.space import (
 )
 
 _ROUNDING_MARGIN = 4  # two values are compared, and each bound is only good to first order
+_THINNING = 1.005  # each of many footsteps is this much later than the one before
+
+
+class Footsteps:
+    """Where the batches lead within the epochs, to be drawn: all the first, then ever fewer."""
+
+    def __init__(self) -> None:
+        self.points: list[tuple[float, Point]] = []  # each with its time; epoch k ends at k
+        self.next_step = 1
+
+    def add(self, step: int, steps_per_epoch: int, x: Point) -> None:
+        self.points.append((step / steps_per_epoch - 1, x))
+        self.next_step = max(step + 1, int(_THINNING * step))
 
 
 class Oracle[O: Objective = Objective]:

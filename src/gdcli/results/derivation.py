@@ -22,6 +22,8 @@ class Derivation(Record):
     fixed: dict[str, float] | None = optional()
     problem: Problem = attached()
 
+    view = "derivation"
+
 
 def derivation_of(
     problem: Problem[FormulaObjective], points: Sequence[Point], hints: Sequence[Finding]

@@ -79,6 +79,8 @@ class Fit(Result):
     summary: Summary = private()
     case: Case = attached()
 
+    view = "fit"
+
     def quantities(self) -> dict[str, Quantity]:
         """The parameters, and then the derived values."""
         return {

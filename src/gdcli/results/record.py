@@ -2,9 +2,12 @@
 
 import math
 from dataclasses import dataclass, field, fields
-from typing import Any
+from typing import Any, ClassVar
+
+lazy from matplotlib.figure import Figure
 
 from gdcli.verdict.status import Status
+lazy from gdcli.output import notebook  # the one import that runs up: a result can show itself
 
 
 def private(default: Any = None) -> Any:
@@ -26,16 +29,30 @@ def optional() -> Any:
 class Record:
     status: str  # a Status's value, so that it prints as the manual shows it
     message: str
+    typed: str = private("")  # the formula or the program that it is about
+    is_detached: bool = private(False)  # it has lost its attached fields
+
+    view: ClassVar[str] = ""  # its row in output/views.py
 
     @property
     def exit_code(self) -> int:
         return Status(self.status).exit_code
 
+    def figure(self, **style: Any) -> Figure:
+        """What `--save-plot` draws. It takes the picture's options, such as `xlim=(0, 5)`."""
+        return notebook.figure(self, style)
+
+    def _repr_html_(self) -> str:
+        return notebook.as_html(self)
+
+    def _repr_pretty_(self, printer: Any, is_cycle: bool) -> None:
+        printer.text(notebook.as_text(self))
+
     def __getstate__(self) -> dict[str, Any]:
         return {
             item.name: None if "live" in item.metadata else getattr(self, item.name)
             for item in fields(self)
-        }
+        } | {"is_detached": True}
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints: plain values, with None for a number that is not finite."""

@@ -35,6 +35,8 @@ class Result(Record):
     fixed: dict[str, float] | None = optional()
     solved: Solution = attached()
 
+    view = "descent"
+
     @property
     def problem(self) -> Problem:
         return self.solved.problem

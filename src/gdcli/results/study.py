@@ -46,6 +46,8 @@ class Groups(Result):
     source: Account | None
     notes: list[str]
 
+    view = "fit"
+
     def fits(self) -> dict[str, Fit]:
         return {label: fit for label, fit in self.groups.items() if isinstance(fit, Fit)}
 

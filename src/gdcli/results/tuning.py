@@ -23,6 +23,8 @@ class Tuning(Result):
     # For some cycles: the evaluations by its end, the length of its step, and its output.
     path: list[tuple[int, float, float]] = private()
 
+    view = "tuning"
+
 
 def tuning_of(session: Session) -> Tuning:
     experiment, start, search = session.experiment, session.start, session.search

@@ -4,7 +4,7 @@ from math import inf
 
 from gdcli.problem.errors import InputError
 from gdcli.problem.objective import Sample
-from gdcli.problem.oracle import Oracle
+from gdcli.problem.oracle import Footsteps, Oracle
 from gdcli.problem.problem import Problem
 from gdcli.problem.space import Point, length, quietly, vector
 from gdcli.solve.guard import Guard
@@ -42,6 +42,7 @@ def descend(problem: Problem, start: Point, plan: Plan, observer: Observer = SIL
         evaluations=oracle.evaluations,
         rows=trace.shown(),
         path=trace.path(),
+        footsteps=footsteps.points if (footsteps := oracle.recall(Footsteps)) else (),
         overshot=run.overshot,
         rate_fault=verdict.rate_fault,
         duals=verdict.duals,

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, fields, replace
 from os import PathLike
-from typing import Any, Literal
+from typing import Any, Literal, TypeGuard
 
 from gdcli.problem.parameters import EVERY, Values
 from gdcli.solve.methods.table import METHOD_OPTIONS, METHODS
@@ -56,7 +56,7 @@ class Options:
 
     def names(self) -> set[str]:
         """The variables that the options mention."""
-        options = (self.x0, self.bounds, *self.lr)
+        options = (self.x0, self.bounds, *(rate for rate in self.lr if not self.is_by_method(rate)))
         return {name for option in options if isinstance(option, Mapping) for name in option}
 
     def renamed(self, spelled: Callable[[str], str | None]) -> Options:
@@ -69,13 +69,17 @@ class Options:
                 new: value for old, value in option.items() if (new := spelled(old)) is not None
             }
 
-        rates = tuple(map(renamed, self.lr))
+        rates = tuple(rate if self.is_by_method(rate) else renamed(rate) for rate in self.lr)
         return replace(self, x0=renamed(self.x0), bounds=renamed(self.bounds), lr=rates)
 
     def among(self, names: Collection[str]) -> Options:
         """For one of several fits, less what it says of variables that only the others have."""
         known = {*names, *(name.partition("[")[0] for name in names), EVERY}
         return self if self.names() <= known else self.renamed(lambda n: n if n in known else None)
+
+    def is_by_method(self, rate: Values) -> TypeGuard[Mapping[str, float]]:
+        """As in --lr gd=0.1,adam=1."""
+        return isinstance(rate, Mapping) and bool(rate) and rate.keys() <= set(self.method)
 
     def with_method(self, name: str | None, lr: Values | None = None) -> Options:
         """For one method, or the default, less the options that it would refuse."""
@@ -86,12 +90,23 @@ class Options:
 
     def split(self) -> list[Options]:
         """One for each method and rate."""
-        if len(self.methods) == 1 and len(self.lr) <= 1:
-            return [self]
         if not self.method:
-            return [replace(self, lr=(rate,)) for rate in self.lr]
-        return [
-            self.with_method(name, rate)
-            for name in self.method
-            for rate in (self.lr if self.lr and "lr" in METHODS[name].options() else [None])
-        ]
+            return [replace(self, lr=(rate,)) for rate in self.lr] or [self]
+        if len(self.method) == 1:
+            return [replace(self, lr=(rate,)) for rate in self._rates_of(self.method[0])] or [self]
+        runs: list[Options] = []
+        for name in self.method:
+            # Beside sgd, gd is there to show descent on all the rows.
+            own = replace(self, batch_size=None) if name == "gd" and "sgd" in self.method else self
+            rates = self._rates_of(name) if "lr" in METHODS[name].options() else []
+            runs += [own.with_method(name, rate) for rate in rates] or [own.with_method(name)]
+        return runs
+
+    def _rates_of(self, method: str) -> list[Values]:
+        rates: list[Values] = []
+        for rate in self.lr:
+            if not self.is_by_method(rate):
+                rates.append(rate)
+            elif method in rate:
+                rates.append(rate[method])
+        return rates

@@ -96,9 +96,13 @@ def _for_rule(problem: Problem, start: Point, options: Options, method: Method, 
     given = options.given()
     constants = {name: given.get(name, value) for name, value in method.constants.items()}
     rule: Callable[..., Steps] = partial(method.steps, **constants)
-    if method.batches and (plan.method == "sgd" or options.has_batches):
+    if plan.method == "gd" and options.batch_size:
+        plan = plan._replace(method="sgd")
+    if plan.method == "gd" and options.epochs:  # each is one step, on all the rows
+        plan = plan._replace(max_iter=options.epochs, stochastic=True, in_epochs=True)
+    elif method.batches and (plan.method == "sgd" or options.has_batches):
         return _on_minibatches(plan, rule, method, options)
-    if plan.rate is None and plan.method == "gd":
+    if plan.rate is None and plan.method == "gd" and not plan.in_epochs:
         return plan._replace(steps=backtracking)
 
     def at(rate: Point, options: Options) -> Plan:

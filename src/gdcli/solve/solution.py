@@ -63,6 +63,7 @@ class Solution:
     overshot: bool
     rate_fault: bool  # another rate might have done better
     duals: Duals | None = None
+    footsteps: Sequence[tuple[float, Point]] = ()  # to draw, of minibatches
     advice: Advice | None = None
     runs: Sequence[Solution] | None = None
     minima: Sequence[Minimum] | None = None

@@ -15,16 +15,17 @@ from gdcli.output.pictures.figure import (
     Shape,
     extent,
     framed,
+    within,
     without_poles,
 )
 from gdcli.output.pictures.marks import Marks, bars, marks_of
-from gdcli.output.pictures.style import Style
+from gdcli.output.pictures.style import Style, suits_log
 from gdcli.problem.errors import InputError
 from gdcli.problem.space import Array, vector
 from gdcli.results.fit import Fit
 
 MOST_CURVES = len(COLOURS) ** 2  # each with a colour and a marker of its own
-_MOST_POINTS, _SAMPLES, _MOST_OUTPUTS, _MOST_STEPS = 4_000, 1_000, 4, 200
+_MOST_POINTS, _SAMPLES, _MOST_OUTPUTS = 4_000, 1_000, 4
 # A log scale suits an input that spans so great a ratio, with most places in its first such part.
 _WIDE_RANGE, _CROWDED_PARTS = 99, 8
 _ZERO_GAP = 0.15  # of a log axis: how far from the rest a control at 0 stands
@@ -90,6 +91,7 @@ class _Chart:
         self.marks = [marks_of(curve, style.error_bars, self.most_rows) for curve in curves]
         self.log_y = style.yscale == "log"
         scale = style.xscale or (None if self.is_along else style.yscale)
+        scale = scale if suits_log(style.xlim) else "linear"
         self.axis = _Axis.of(np.concatenate([m.x for m in self.marks]), scale, self.is_along)
         self.x_range = extent(
             *(self.axis.placed(marks.x) for marks in self.marks),
@@ -97,8 +99,9 @@ class _Chart:
             pad=0.03,
             log=self.axis.is_log,
         )
+        self.x_range = within(self.x_range, style.xlim, self.axis.is_log)
         self.lines = [self._line(curve) for curve in curves if self.is_along]
-        self.y_range = self._y_range()
+        self.y_range = within(self._y_range(), style.ylim, self.log_y)
 
     def overlay(self) -> list[Panel]:
         if len(self.curves) == 1:
@@ -147,11 +150,15 @@ class _Chart:
             sides = np.array([self._in_view(edge) for edge in edges])
             yield Layer(Shape.BAND, x, sides, band, self._band_label if is_alone else "")
         solved = curve.fit.solved
-        steps = [(-1, solved.start), *((row.cycle, row.x) for row in solved.path[:_MOST_STEPS])]
-        cycles = np.array([*(cycle for cycle, _ in steps), curve.fit.cycles], float)
-        earlier = [curve.at(x, vector(point)) for _, point in steps]
-        history = [self._in_view(heights) for heights in (*earlier, y)]
-        yield Layer(Shape.LINE, x, history[-1], fit, "fit" if is_alone else "", cycles, history)
+        steps = [(-1, solved.start), *((row.cycle, row.x) for row in solved.path)]
+        cycles, points = zip(*steps[:-1], (steps[-1][0], solved.x), strict=True)
+
+        def history(place: int) -> Array:
+            return self._in_view(curve.at(x, vector(points[place])))
+
+        yield Layer(
+            Shape.LINE, x, self._in_view(y), fit, "fit" if is_alone else "", cycles, history
+        )
 
     def _keys(self, layers: Sequence[Layer]) -> Iterator[Layer]:
         """For the legend alone, where the colours name the groups."""
@@ -176,7 +183,8 @@ class _Chart:
 
     def _line(self, curve: Curve) -> tuple[Array, Array]:
         """With the edges of its band, which a fit that failed has none of."""
-        x = self.axis.through(curve.places)
+        asked = [side for side in self.style.xlim if side is not None]
+        x = self.axis.through(np.append(curve.places, asked))
         heights = curve.with_band(x)
         if curve.fit.exit_code:
             heights[1:] = np.nan

@@ -52,18 +52,18 @@ def tuning(result: Tuning) -> list[Panel]:
 
 def sweep(runs: Sequence[Result]) -> Panel:
     good = [run for run in runs if run.converged]
-    layers = [Layer(Shape.LINE, _rates(good), [max(run.cycles, 1) for run in good])]
+    layers = [Layer(Shape.LINE, rates(good), [max(run.cycles, 1) for run in good])]
     never = 3 * max(run.cycles for run in runs) + 3
-    rates = _rates(runs)
-    for run, rate in zip(runs, rates, strict=True):
+    tried = rates(runs)
+    for run, rate in zip(runs, tried, strict=True):
         label, cycles = str(run.pace), max(run.cycles, 1) if run.converged else never
         layers.append(Layer(Shape.STEPS, [rate], [cycles], _PACES[label], label, [rate]))
     if len(good) < len(runs):
-        layers.insert(0, Layer(Shape.LINE, [rates[0], rates[-1]], [never] * 2, 5, "never arrives"))
+        layers.insert(0, Layer(Shape.LINE, [tried[0], tried[-1]], [never] * 2, 5, "never arrives"))
     return framed("rate", "cycles", layers, log_x=True, log_y=True)
 
 
-def _rates(runs: Sequence[Result]) -> list[float]:
+def rates(runs: Sequence[Result]) -> list[float]:
     """In a sweep, each is one number."""
     return [run.lr for run in runs if isinstance(run.lr, float)]
 

@@ -25,8 +25,9 @@ from gdcli.problem.space import Array
 
 _MARKERS = "ox+*#%"  # so that runs can be told apart without colour
 _SYMBOLS = {Shape.START: "S", Shape.END: "E", Shape.MINIMUM: "m"}
+_LINES = Shape.LINE, Shape.BARS, Shape.BAND, Shape.CONTOURS, Shape.BORDER
+_LEVELS = {Shape.CONTOURS: (1, 3.5, 6.5, 9.5, 12.5), Shape.BORDER: (0,), Shape.CLASS: ()}
 _STIPPLE = 8  # grid lines between the dots that fill a region
-_LINES = Shape.LINE, Shape.BARS, Shape.BAND, Shape.CONTOURS
 _MOST_MARKED = 80  # points; more are drawn as fine dots
 _ZERO_ROOM = 0.06  # of a log axis, beside a 0 that stands on it
 _BLANK = "\u2800"
@@ -37,7 +38,7 @@ def draw(figure: Figure, to_stderr: bool) -> None:
     console = page.console
     plain = console.options.ascii_only
     rule, tick = "|+" if plain else "│┤"
-    rows = min(max(console.height - 4 - 3 * len(figure.panels), 12), console.width // 3, 44)
+    rows = min(max(console.height - 4 - 3 * len(figure.cells()[0]), 12), console.width // 3, 44)
     total = sum(panel.height for panel in figure.cells()[0])
     heights = [max(round(rows * panel.height / total), 4) for panel in figure.panels]
     ticks = [
@@ -72,9 +73,13 @@ def draw(figure: Figure, to_stderr: bool) -> None:
 
 
 def _lines(panel: Panel, width: int, height: int, plain: bool) -> list[Text]:
-    """Each layer has a canvas of its own, and covers the ones before it. Markers cover dots."""
-    dots: dict[tuple[int, int], tuple[str, str]] = {}
-    markers: dict[tuple[int, int], tuple[str, str]] = {}
+    """Each layer has a canvas of its own, and covers the ones before it. Markers cover dots.
+
+    Paths that run through the same cells take turns, so that none is hidden.
+    """
+    dots: dict[tuple[int, int], list[tuple[str, str]]] = {}
+    markers: dict[tuple[int, int], list[tuple[str, str]]] = {}
+    has_path: set[tuple[bool, int, int]] = set()
     for layer in panel.layers:
         canvas = Canvas(width, height, 0, 0, 2 * width, 4 * height)
         for x, y in _strokes(layer):
@@ -86,20 +91,23 @@ def _lines(panel: Panel, width: int, height: int, plain: bool) -> list[Text]:
             for column, character in enumerate(line):
                 if character == _BLANK:
                     continue
-                if character.isascii():
-                    markers[row, column] = character, _style(layer)
-                else:
-                    dots[row, column] = _ink(layer) if plain else character, _style(layer)
-    cells = dots | markers
+                is_marker = character.isascii()
+                ink = character if is_marker or not plain else _ink(layer), _style(layer)
+                kind, key = markers if is_marker else dots, (is_marker, row, column)
+                is_shared = layer.shape is Shape.STEPS and key in has_path
+                kind[row, column] = [*kind[row, column], ink] if is_shared else [ink]
+                if layer.shape is Shape.STEPS:
+                    has_path.add(key)
+    cells = {(r, c): inks[(r + c) % len(inks)] for (r, c), inks in (dots | markers).items()}
     return [Text.assemble(*(cells.get((r, c), " ") for c in range(width))) for r in range(height)]
 
 
 def _strokes(layer: Layer) -> Iterator[tuple[Numbers, Numbers]]:
-    if layer.shape is Shape.CONTOURS:
+    if layer.shape in _LEVELS:
         contours = contour_generator(
             layer.x[::2], layer.y[::2], layer.heights[::2, ::2], line_type="Separate"
         )
-        for level in (1, 3.5, 6.5, 9.5, 12.5):
+        for level in _LEVELS[layer.shape]:
             for line in contours.lines(level):
                 x, y = np.transpose(np.asarray(line))
                 yield x, y

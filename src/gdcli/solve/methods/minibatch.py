@@ -11,7 +11,7 @@ import numpy as np
 from gdcli.objectives.fit import FitObjective
 from gdcli.problem.box import Box
 from gdcli.problem.objective import Objective, Sample, Steps
-from gdcli.problem.oracle import Oracle
+from gdcli.problem.oracle import Footsteps, Oracle
 from gdcli.problem.space import TINY, Array, Indexes, Point, vector
 from gdcli.solve.methods.table import Method
 from gdcli.solve.methods.whitening import whitening
@@ -23,6 +23,7 @@ type Schedule = Callable[[Point, int], Iterator[Point]]  # from the first rate a
 _STEPS_PER_EPOCH, _STEPS = 200, 2_000
 _SMALLEST_BATCH, _LARGEST_BATCH = 8, 1024  # below, overhead is all; above, it is nothing
 _FEWEST_EPOCHS, _MOST_EPOCHS = 3, 500
+_MOST_DRAWN = 2  # parameters
 
 _SHORT_STAGES = 16  # in the first half of a run that has no rate
 _COOLING = 30  # over a stage, the rate falls as it would over so many steps of 1/(1+k)
@@ -60,9 +61,13 @@ def at_rates(
     size = len(oracle.problem.names)
     batches = _shuffled(len(oracle.objective.rows), batching.size, seed)
     on_batches = _OnBatches(oracle, batches, batching.size, np.zeros(size), np.eye(size))
-    steps = on_batches.run(rule, start.x, rates)
-    for x, _, _, rate in islice(steps, batching.steps - 1, batching.total, batching.steps):
-        yield x, oracle.value(x), start.gradient, rate
+    steps = islice(on_batches.run(rule, start.x, rates), batching.total)
+    footsteps = _footsteps(oracle)
+    for done, (x, _, _, rate) in enumerate(steps, 1):
+        if footsteps and done == footsteps.next_step:
+            footsteps.add(done, batching.steps, x)
+        if done % batching.steps == 0:
+            yield x, oracle.value(x), start.gradient, rate
 
 
 def self_tuned(
@@ -77,7 +82,7 @@ def self_tuned(
     """For no given rate. Each stage is whitened, cooled, averaged, and undone if it loses."""
     batches = _shuffled(len(oracle.objective.rows), batching.size, seed)
     sample = oracle.on(oracle.objective.thinned) if oracle.objective.is_large else oracle
-    x, caution, done = vector(start.x), 1.0, 0
+    x, caution, done, footsteps = vector(start.x), 1.0, 0, _footsteps(oracle)
     for length in _stage_lengths(batching.total):
         basis, rate = whitening(sample, x, batching.size, method)
         rate *= caution
@@ -89,6 +94,8 @@ def self_tuned(
         stage_end = done + length
         for average, rate_used in _averaged(stage.run(rule, 0 * x, rates), length):
             done += 1
+            if footsteps and done == footsteps.next_step:
+                footsteps.add(done, batching.steps, stage.parameters(average))
             ends_epoch = done % batching.steps == 0
             if ends_epoch or done == stage_end:
                 reached = stage.parameters(average)
@@ -127,6 +134,12 @@ class _OnBatches(Objective):
             box = Box((box.lower - self.origin) / unit, (box.upper - self.origin) / unit)
         oracle = Oracle(replace(self.whole.problem.on(self), box=box), self.whole.scale)
         return rule(oracle, oracle.sample(z), rates)
+
+
+def _footsteps(oracle: Oracle) -> Footsteps | None:
+    if len(oracle.problem.names) <= _MOST_DRAWN:
+        oracle.keep(Footsteps())
+    return oracle.recall(Footsteps)
 
 
 def _shuffled(rows: int, size: int, seed: int) -> Iterator[Indexes]:
