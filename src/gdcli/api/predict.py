@@ -1,4 +1,4 @@
-"""Apply a saved fit to new rows."""
+"""Apply a saved fit or network to new rows."""
 
 import math
 from typing import Any, Unpack
@@ -9,10 +9,13 @@ from gdcli.api.checks import check_bounds
 from gdcli.data.reading import Reading, ReadingOptions
 from gdcli.data.source import open_table
 from gdcli.problem.errors import InputError
+from gdcli.results.command import option_words
 from gdcli.results.prediction import Prediction, Span, predicted, read_off
+from gdcli.results.saved import loaded
 from gdcli.results.saved_fit import Saved, read_saved
 from gdcli.solve.options import Bounds
 lazy from gdcli.data.replicates import stacked
+lazy from gdcli.results.network_prediction import predicted_by_network
 
 
 def predict(
@@ -26,13 +29,19 @@ def predict(
 ) -> Prediction:
     """Predict each row of `data`, with a confidence band, from a `Fit` or its JSON file.
 
-    With `solve`, find that input from each row's reading instead.
+    With `solve`, find that input from each row's reading instead. A network gives its
+    prediction and each class's probability, with no band.
     """
     if isinstance(fit, str) and isinstance(data, str) and fit == data == "-":
         raise InputError("Only one of the fit and the data can come from stdin.")
     if solve is not None and new_values:
         raise InputError("--new-values has no effect on --solve, whose band is for a new reading.")
-    reading, saved = Reading.of(options | {"keep_totals": True}), read_saved(fit)
+    reading, (fields, name) = Reading.of(options | {"keep_totals": True}), loaded(fit)
+    if "network" in fields:
+        if words := option_words({"solve": solve, "bounds": bounds, "new_values": new_values}):
+            raise InputError(f"{words[0]} is for a fit, and this is a network.")
+        return predicted_by_network(fields, name, data, reading)
+    saved = read_saved(fields, name)
     unknown = None if solve is None else saved.input_named(str(solve))
     span, wanted = _span(bounds, saved, unknown), saved.columns_needed(unknown)
     table = open_table(data, reading, wanted)

@@ -12,7 +12,7 @@ from gdcli.data.writing import OutputWarning
 from gdcli.output.plain import print_json, printable
 from gdcli.problem.errors import InputError
 
-COMMANDS = ("minimize", "fit", "predict", "tune", "derive")
+COMMANDS = ("minimize", "fit", "train", "predict", "tune", "derive")
 
 
 class _LateGroup(click.Group):
@@ -35,6 +35,7 @@ def app() -> None:
       gdcli minimize "x**3-2*x**2+6" --lr 0.1 --x0 2
       gdcli fit --input 0.2 --target 8 --alpha 18
       gdcli fit decay.csv --model "signal = a*exp(-t/tau)+c"
+      gdcli train xor.csv --y out --hidden 4 --plot
       gdcli tune --bounds gain=0:5 -- ./simulate --gain {gain}
     """
 

@@ -25,9 +25,10 @@ lazy from gdcli.output.prediction_csv import write_csv
 @reading
 @options.as_json
 def command(fit: str, data: str, output: str | None, as_json: bool, **given: Any) -> int:
-    """Apply FIT, the output of `fit --json`, to the file DATA (- for stdin).
+    """Apply FIT, the output of `fit --json` or `train --json`, to the file DATA (- for stdin).
 
-    Writes DATA as CSV with three more columns: the prediction and its 95% confidence band.
+    Writes DATA as CSV with three more columns: the prediction and its 95% confidence band. A
+    network has no band, and gives the probability of each class.
 
     \b
     Examples:

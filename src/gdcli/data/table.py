@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -53,11 +53,15 @@ class Table(ABC):
 
     def labels(self, name: str) -> list[str]:
         """A column as text, row for row with `read`. A missing cell is empty."""
-        if self.names.count(name) > 1:
-            raise self._named_twice(name)
-        cells = map(str.strip, self._texts(self.names.index(name)))
-        # None, NA and - may well name a group.
-        return ["" if cell in self.reading.missing else cell for cell in cells]
+        return next(self.labels_of([name]))
+
+    def labels_of(self, names: Sequence[str]) -> Iterator[list[str]]:
+        for name in names:
+            if self.names.count(name) > 1:
+                raise self._named_twice(name)
+        for cells in self._text_columns([*map(self.names.index, names)]) if names else ():
+            # None, NA and - may well name a group.
+            yield ["" if cell in self.reading.missing else cell for cell in map(str.strip, cells)]
 
     def levels(self, name: str) -> Levels:
         if name not in self._levels:
@@ -86,6 +90,9 @@ class Table(ABC):
 
     def _texts(self, index: int) -> list[str]:
         return [row[index] for row in self.text_rows()]
+
+    def _text_columns(self, indexes: Sequence[int]) -> Iterable[list[str]]:
+        return map(self._texts, indexes)
 
     def _refuse_cell(self, index: int, error: CellError) -> InputError:
         return self.refuse(error.row, self.names[index], str(error))

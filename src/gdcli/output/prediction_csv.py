@@ -23,12 +23,23 @@ def write_csv(result: Prediction, file: IO[str]) -> None:
     writer.writerow(map(inert, headings))
     rows = zip(result.table.text_rows(), _rows(result.columns), strict=True)
     for row, (cells, added) in enumerate(rows):
-        kept = [c if (safe := inert(c)) is c or kind(c) is not Kind.TEXT else safe for c in cells]
+        kept = [*map(_safe, cells)]
         writer.writerow([*kept, *added, result.notes[row]] if result.notes else kept + added)
 
 
 def _rows(columns: dict[str, Array]) -> Iterator[list[Any]]:
-    table = np.column_stack(list(columns.values()))
-    for start in range(0, len(table), _CHUNK):
-        part = table[start : start + _CHUNK]
-        yield from np.where(np.isnan(part), "", part.astype(object)).tolist()
+    for start in range(0, len(next(iter(columns.values()))), _CHUNK):
+        parts = (_cells(column[start : start + _CHUNK]) for column in columns.values())
+        yield from map(list, zip(*parts, strict=True))
+
+
+def _cells(values: Array) -> list[Any]:
+    """Of numbers, or of a network's classes."""
+    if values.dtype == object:
+        safe = {label: "" if label is None else _safe(str(label)) for label in set(values)}
+        return [safe[label] for label in values]
+    return list(np.where(np.isnan(values), "", values.astype(object)))
+
+
+def _safe(cell: str) -> str:
+    return cell if (safe := inert(cell)) is cell or kind(cell) is not Kind.TEXT else safe

@@ -32,7 +32,7 @@ lazy from gdcli.results.tuning import Tuning
 
 _LONGEST_FORMULA = 400  # characters shown; a longer one has its gradient left to `derive`
 _MOST_TERMS = 12  # likewise, in its sums
-_COLOURS = {0: "bold green", 3: "bold red", 130: "bold yellow"}
+STATUS_STYLES = {0: "bold green", 3: "bold red", 130: "bold yellow"}
 
 
 def minimization(result: Result, formula: str) -> None:
@@ -170,7 +170,7 @@ def _conclusion(page: Page, result: Result, value_name: str) -> None:
 
 def _verdict(page: Page, result: Result) -> None:
     page.say()
-    page.say(result.message, label=f"{result.status}: ", style=_COLOURS[result.exit_code])
+    page.say(result.message, label=f"{result.status}: ", style=STATUS_STYLES[result.exit_code])
     advice = result.advice or {}
     if "stable_below" in advice:
         stable, where = brief(advice["stable_below"]), advice["curvature_at"]

@@ -6,8 +6,8 @@ lazy import numpy as np
 
 from gdcli.problem.errors import InputError
 from gdcli.problem.objective import Tabulated
-lazy from gdcli.output import reports
-lazy from gdcli.output.pictures import prepare
+lazy from gdcli.output import network_report, reports
+lazy from gdcli.output.pictures import networks, prepare
 lazy from gdcli.output.pictures.figure import Figure
 lazy from gdcli.output.pictures.style import Style
 
@@ -24,6 +24,8 @@ def report(result: Any) -> None:
             reports.data_fit(result)
         case "tuning":
             reports.tuning(result, result.typed)
+        case "training":
+            network_report.training(result)
 
 
 def figure(result: Any, style: Style) -> Figure:
@@ -45,6 +47,8 @@ def _figure(result: Any, style: Style) -> Figure:
             return prepare.data_fit(result, style)
         case "tuning":
             return prepare.tuning(result, style)
+        case "training":
+            return networks.training(result, style)
     raise InputError("This result has no picture.")
 
 

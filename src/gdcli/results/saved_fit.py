@@ -1,8 +1,6 @@
 """The JSON of a fit, read back. It is text and numbers, and trusted as nothing more."""
 
-import json
 import math
-import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from datetime import datetime
@@ -11,7 +9,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gdcli.data.content import Content
 from gdcli.data.table import folded
 from gdcli.formula.compiled import Formula
 from gdcli.inference.curve import FittedCurve
@@ -24,7 +21,6 @@ from gdcli.objectives.choosing import LIKELIHOOD
 from gdcli.problem.errors import InputError, listing, quoted
 from gdcli.problem.space import Array
 from gdcli.results.fit import FORMAT_VERSION
-from gdcli.results.record import Record
 
 type Json = Mapping[str, Any]
 
@@ -72,13 +68,8 @@ class Saved(NamedTuple):
         return [*(fits[0].columns[n] for n in names if n != unknown), *self.by, *fits[0].levels]
 
 
-def read_saved(fit: Any) -> Saved:
-    """`fit` is a path, a result, or its dict."""
-    name = os.fspath(fit) if isinstance(fit, str | os.PathLike) else "This"
+def read_saved(saved: Json, name: str) -> Saved:
     with _as_refusal(name):
-        saved = fit.to_dict() if isinstance(fit, Record) else fit
-        if not isinstance(saved, Mapping):
-            saved = json.loads(Content(fit).read())
         if saved["format_version"] > FORMAT_VERSION:
             raise InputError(f"{name} is a fit from a later release of gdcli.")
         by = [*map(str, saved.get("by", ()))]

@@ -24,7 +24,7 @@ _ALL_REVIEWED, _LONGEST_GAP = 200, 1_000
 def descend(problem: Problem, start: Point, plan: Plan, observer: Observer = SILENT) -> Solution:
     is_programme = problem.is_programme and not plan.stochastic
     with quietly(vector(start) if is_programme else start):
-        oracle, trace = Oracle.starting(problem, start), Trace(plan.rows)
+        oracle, trace = Oracle.starting(problem, start), Trace(plan.rows, plan.has_path)
         first = _first_sample(oracle, start)
         guard = ConstrainedGuard(oracle, plan) if is_programme else Guard(oracle, first, plan)
         run = _run(oracle, first, plan, guard, trace, observer)

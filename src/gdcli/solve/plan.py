@@ -24,4 +24,5 @@ class Plan(NamedTuple):
     stops_itself: bool = False  # so the guard leaves it alone
     stochastic: bool = False
     in_epochs: bool = False  # a step is a pass over all rows
+    has_path: bool = True  # whether points on the way are kept, to be drawn
     remarks: tuple[Finding, ...] = ()  # on what was chosen for the user

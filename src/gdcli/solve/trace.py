@@ -29,14 +29,15 @@ class Observer(NamedTuple):
 class Trace:
     """Takes flat memory: the rows to show, and a path for pictures that thins as it goes."""
 
-    def __init__(self, rows: RowsShown) -> None:
+    def __init__(self, rows: RowsShown, has_path: bool = True) -> None:
+        self._has_path = has_path
         self._first = _FIRST if rows is None else 0
         self._last = _LAST if rows is None else rows if isinstance(rows, int) else None
         self.latest: deque[RawRow] = deque(maxlen=None if self._last is None else self._last + 1)
         self._marked: list[RawRow] = []
 
     def mark(self, row: RawRow) -> None:
-        if not self._marked or row[0] >= _THINNING * self._marked[-1][0]:
+        if not self._marked or (self._has_path and row[0] >= _THINNING * self._marked[-1][0]):
             self._marked.append(row)
 
     def shown(self) -> list[Row]:

@@ -7,6 +7,7 @@ import textwrap
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import pairwise
 from typing import IO, Any
 
@@ -162,7 +163,7 @@ def _frame(axes: Axes, panel: Panel, inches: tuple[float, float]) -> None:
             set_scale("log")
             axis.set_major_formatter("{x:g}")
             low, high = panel.x_range if axis is axes.xaxis else panel.y_range
-            axis.set_minor_formatter("{x:g}" if high < 10 * low else "")
+            axis.set_minor_formatter(partial(_minor_label, high / low))
     across, up = (_MARGIN * side for side in inches)
     axes.set(xlabel=_wrapped(panel.x_label, across), ylabel=_wrapped(panel.y_label, _MARGIN * up))
     axes.set_title(_wrapped(panel.title, across), fontsize=12)
@@ -176,6 +177,12 @@ def _frame(axes: Axes, panel: Panel, inches: tuple[float, float]) -> None:
     if panel.layers and panel.layers[0].shape not in (Shape.CONTOURS, Shape.CLASS):
         axes.grid(color="#eeeeee")
         axes.set_axisbelow(True)
+
+
+def _minor_label(ratio: float, value: float, place: int | None) -> str:
+    """On a log axis that spans `ratio`: as many as make up for too few decades."""
+    is_round = f"{value:e}"[0] in "25"
+    return f"{value:g}" if ratio < 5 or (is_round and ratio < 100) else ""
 
 
 def _mark_zero(axes: Axes, place: float) -> None:

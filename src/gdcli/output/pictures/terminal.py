@@ -38,7 +38,9 @@ def draw(figure: Figure, to_stderr: bool) -> None:
     console = page.console
     plain = console.options.ascii_only
     rule, tick = "|+" if plain else "│┤"
-    rows = min(max(console.height - 4 - 3 * len(figure.cells()[0]), 12), console.width // 3, 44)
+    together = 1 + sum(panel.is_beside for panel in figure.panels)  # they share one screen
+    rows = (console.height - 4) // together - 3 * len(figure.cells()[0])
+    rows = min(max(rows, 12), console.width // 3, 44)
     total = sum(panel.height for panel in figure.cells()[0])
     heights = [max(round(rows * panel.height / total), 4) for panel in figure.panels]
     ticks = [

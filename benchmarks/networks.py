@@ -1,0 +1,106 @@
+"""`gdcli train` at its defaults, beside scikit-learn's network of the same shape.
+
+python benchmarks/networks.py xor [SEEDS]
+python benchmarks/networks.py accuracy [SPLITS]
+python benchmarks/networks.py speed [PYTHON_WITH_TORCH]
+
+The classification sets are those that come with scikit-learn, of the `bench` extra.
+"""
+
+import json
+import multiprocessing
+import os
+import sys
+import tempfile
+import warnings
+from statistics import mean, median, stdev
+
+from jobs import PEERS
+from speed import GDCLI, run
+lazy import numpy as np
+lazy import pandas as pd
+lazy from sklearn import datasets
+lazy from sklearn.model_selection import train_test_split
+lazy from sklearn.neural_network import MLPClassifier
+lazy from sklearn.pipeline import make_pipeline
+lazy from sklearn.preprocessing import StandardScaler
+
+import gdcli
+
+XOR = {"a": [0, 0, 1, 1], "b": [0, 1, 0, 1], "out": [0, 1, 1, 0]}
+UNITS = 1e-6, 1e-3, 0.1, 1, 1, 20, 500, 1e4, 1e6, 1e9
+
+
+def xor(seeds="100"):
+    runs = (gdcli.train(XOR, "out", hidden=4, seed=seed) for seed in range(int(seeds)))
+    print(
+        f"XOR is learnt on {sum(each.scores['accuracy'] == 1 for each in runs)} of {seeds} seeds."
+    )
+
+
+def accuracies(table, seed):
+    seen, new = train_test_split(table, test_size=0.3, stratify=table["target"], random_state=seed)
+    network = gdcli.train(seen, "target", task="classification", seed=seed)
+    ours = gdcli.predict(network, new).columns["prediction"]
+    peer = make_pipeline(StandardScaler(), MLPClassifier(network.hidden, random_state=seed))
+    with warnings.catch_warnings(action="ignore"):
+        peer.fit(seen.drop(columns="target"), seen["target"])
+    theirs = peer.predict(new.drop(columns="target"))
+    return [100 * float((each == new["target"].to_numpy()).mean()) for each in (ours, theirs)]
+
+
+def accuracy(splits="20"):
+    print("| Set | Rows | gdcli, % | scikit-learn, % | Difference |\n|---|--:|--:|--:|--:|")
+    for name in ("iris", "wine", "breast_cancer", "digits"):
+        table = getattr(datasets, f"load_{name}")(as_frame=True).frame
+        pairs = [accuracies(table, seed) for seed in range(int(splits))]
+        ours, theirs = map(mean, zip(*pairs, strict=True))
+        error = stdev(a - b for a, b in pairs) / len(pairs) ** 0.5
+        difference = f"{ours - theirs:+.1f} ± {error:.1f}"
+        print(f"| {name} | {len(table):,} | {ours:.1f} | {theirs:.1f} | {difference} |", flush=True)
+
+
+def write_regression():
+    """Friedman's first function, with noise of 1, and 5 of its 10 inputs idle."""
+    for seed, (path, rows) in enumerate([("training.csv", 180_000), ("new.csv", 50_000)]):
+        x, truth = datasets.make_friedman1(rows, random_state=seed)
+        noise = np.random.default_rng(seed).normal(size=rows)
+        table = pd.DataFrame((x + np.arange(10)) * UNITS, columns=list("abcdefghij"))
+        table.assign(y=truth + noise / noise.std()).to_csv(path, index=False, float_format="%.8g")
+
+
+def error_of(saved):
+    predicted = gdcli.predict(json.loads(saved), "new.csv").columns["prediction"]
+    return float(np.sqrt(np.mean((predicted - pd.read_csv("new.csv")["y"]) ** 2)))
+
+
+def speed(torch_python=None):
+    # In another process, since a child inherits its parent's peak memory.
+    writer = multiprocessing.Process(target=write_regression)
+    writer.start()
+    writer.join()
+    files, ours = ["training.csv", "new.csv"], [GDCLI, "train", "training.csv", "--y", "y"]
+    call = "import gdcli; gdcli.train('training.csv', 'y')"
+    commands = {
+        "scikit-learn": [sys.executable, PEERS / "network.py", *files],
+        **({"PyTorch": [torch_python, PEERS / "network_torch.py", *files]} if torch_python else {}),
+        "gdcli": ours,
+        "gdcli --json": [*ours, "--json"],
+        "gdcli.train": [sys.executable, "-c", call],
+    }
+    rounds = [{name: run(command) for name, command in commands.items()} for _ in range(3)]
+    longer = [run([*ours, "--epochs", epochs, "--json"]).peak_bytes for epochs in ("2", "40")]
+    seconds = {name: median(each[name].seconds for each in rounds) for name in commands}
+    first, own_error = rounds[0], error_of(rounds[0]["gdcli --json"].output)
+    print("| Program | Seconds | Time | Memory | Error over the noise |\n|---|--:|--:|--:|--:|")
+    for name, (_, memory, output) in first.items():
+        time, memory = seconds[name] / seconds["scikit-learn"], memory / first["scikit-learn"][1]
+        error = own_error if name.startswith("gdcli") else float(output)
+        print(f"| {name} | {seconds[name]:.1f} | {time:.2f} | {memory:.2f} | {error - 1:.1%} |")
+    print(f"\nMemory at 40 epochs over 2: {longer[1] / longer[0]:.2f}")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        {"xor": xor, "accuracy": accuracy, "speed": speed}[sys.argv[1]](*sys.argv[2:])

@@ -1,0 +1,73 @@
+"""Every finding about a network in words."""
+
+from collections.abc import Iterable
+from enum import Enum
+from string import Formatter
+from typing import Any, override
+
+from gdcli.network.finding import Predicted, Prepared, Trained
+from gdcli.problem.errors import listing
+from gdcli.problem.finding import Finding
+
+# `:list` joins names, and `:row` and `:epoch` count in the singular or the plural.
+SENTENCES: dict[Enum, str] = {
+    Prepared.ID_LIKE: "Left out, as it looks like an id: {names:list}. --x can choose it.",
+    Prepared.CONSTANT: "Left out, as the same in every row: {names:list}.",
+    Prepared.TOO_MANY_LEVELS: "Left out, with more than {most:,} levels: {names:list}.",
+    Prepared.GAPS_ARE_INPUTS: (
+        "Often empty, so those rows are kept and the gap is an input: {names:list}."
+    ),
+    Prepared.READ_AS_LABELS: "Read as labels, since words stand among the numbers: {names:list}.",
+    Prepared.SPELLINGS_MERGED: (
+        "Labels that differ only in letter case or spacing count as one, in {names:list}."
+    ),
+    Prepared.MAY_BE_CLASSES: (
+        "{name} has only {count} values. If they are classes, give --task classification."
+    ),
+    Trained.STOPPED_EARLY: (
+        "It stopped after {epochs:epoch}, when the validation loss no longer fell."
+    ),
+    Trained.LEVELLED_OFF: "It stopped after {epochs:epoch}, when the loss no longer fell.",
+    Trained.RAN_ALL_EPOCHS: "It ran for {epochs:epoch}.",
+    Trained.STILL_IMPROVING: "It was still improving, so more --epochs may help.",
+    Trained.KEPT: "It keeps the best weights, from epoch {cycle}.",
+    Trained.KEPT_START: "No epoch improved on the random start, so it keeps those weights.",
+    Trained.BLEW_UP: "It blows up: the rate is too large, so the loss grows.",
+    Trained.INTERRUPTED: "Interrupted.",
+    Trained.TOO_FEW_TO_VALIDATE: (
+        "Nothing was validated: {rows:row} are too few to hold any back, so the scores say "
+        "nothing of new rows."
+    ),
+    Trained.NOT_VALIDATED: "Nothing was validated, so the scores say nothing of new rows.",
+    Trained.LEARNT_NOTHING: (
+        "It has learnt nothing: it is not clearly better than a guess that ignores the inputs."
+    ),
+    Trained.OVERFITS_LATER: (
+        "After that it overfits: the training loss falls while the validation loss rises."
+    ),
+    Trained.OVERFITS: (
+        "It overfits: it does much better on the training rows than on the held-back ones. More "
+        "rows, a smaller --hidden or more --weight-decay may help."
+    ),
+    Trained.BEATS_LINEAR: "It beats the linear model.",
+    Trained.LIKE_LINEAR: "It is not clearly better than the linear model.",
+    Trained.WORSE_THAN_LINEAR: "It is worse than the linear model.",
+    Predicted.COUNT: "Predicted {target} for {predicted:,} of {rows:row}.",
+    Predicted.EMPTY_CELLS: "A cell is empty in {rows:row}.",
+    Predicted.OVERFLOWS: "An input is too large to work with in {rows:row}.",
+}
+
+
+def in_words(findings: Iterable[Finding]) -> list[str]:
+    return [_Writer().format(SENTENCES[kind], **facts) for kind, facts in findings]
+
+
+class _Writer(Formatter):
+    @override
+    def format_field(self, value: Any, format_spec: str) -> str:
+        match format_spec:
+            case "list":
+                return listing(value)
+            case "row" | "epoch":
+                return f"{value:,} {format_spec}{'' if value == 1 else 's'}"
+        return format(value, format_spec)

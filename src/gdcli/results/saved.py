@@ -1,0 +1,25 @@
+"""The JSON that `predict` is given: of a fit, or of a network."""
+
+import json
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from gdcli.data.content import Content
+from gdcli.problem.errors import InputError
+from gdcli.results.record import Record
+
+
+def loaded(source: Any) -> tuple[Mapping[str, Any], str]:
+    """From a path, a result or its dict; and what to call it in a message."""
+    if isinstance(source, Record | Mapping):
+        return source.to_dict() if isinstance(source, Record) else source, "This"
+    name = os.fspath(source) if isinstance(source, str | os.PathLike) else "This"
+    try:
+        return {**json.loads(Content(source).read())}, name
+    except InputError:
+        raise
+    except ValueError, TypeError, RecursionError:
+        raise InputError(
+            f"{name} is not the whole output of `gdcli fit FILE --json`, nor of `gdcli train`."
+        ) from None
