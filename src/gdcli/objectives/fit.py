@@ -25,6 +25,7 @@ _REMEMBERED = 16  # points, since a pass over the rows is asked about many times
 _OVERHEAD, _ROWS_PER_MICROSECOND = 20, 500  # of an evaluation, and of one operation in it
 _MATTERS = 0.01  # of the data: a parameter that can change the predictions so much has an effect
 _AT_EDGE = 1e-8  # the root of the variance that a certain row is given
+_NO_EFFECT = 1e-11  # of the data: what is left of a parameter that has run off, near a perfect fit
 _DEAD = 1e-150  # a slope whose square underflows
 _SUM_ROUNDING = 8 * EPSILON  # of a pairwise sum over the rows
 _EXACT_MATCH = 30 * EPSILON  # of a small observed value
@@ -130,6 +131,13 @@ class FitObjective[M: Model = Model](Objective):
         along = (gradient @ basis).astype(float) / singular**2
         return rough._replace(projected=rough.triangle @ basis @ along)
 
+    def by_prediction(self, x: Array, rows: Rows) -> tuple[Array, Array]:
+        """The slope and the curvature of each row's loss."""
+        predicted = self.model.predict(x, rows.inputs)
+        roots = self.loss.root_curvatures(predicted, rows)
+        curvatures = np.ones(len(rows)) if roots is None else roots**2
+        return curvatures * (predicted - rows.observed), curvatures
+
     def natural_scale(self, x: Array) -> Array:
         natural = np.nan_to_num(_MATTERS * self._data_size / self._slope_sizes(x), posinf=1.0)
         scale = np.maximum(
@@ -146,11 +154,10 @@ class FitObjective[M: Model = Model](Objective):
     def meets_goal(self, x: Point) -> bool:
         rows = self.thinned.rows
         smaller_half = np.sort(abs(rows.weighted(rows.observed)))[: len(rows) // 2 + 1]
-        return self.evaluate(x)[0] <= float(_EXACT_MATCH * np.mean(smaller_half)) ** 2
+        is_matched = self.evaluate(x)[0] <= float(_EXACT_MATCH * np.mean(smaller_half)) ** 2
+        return is_matched and not self.is_noise(x) and not self._is_saturated(vector(x))
 
     def is_noise(self, x: Point) -> bool:
-        if self.is_linear:
-            return False
         part = self.sampled(_NOISE_ROWS)
         bounds = part.rows.weighted(self.model.rounding(vector(x), part.rows.inputs))
         scatter = math.sqrt(2 * part.value(x))
@@ -172,6 +179,12 @@ class FitObjective[M: Model = Model](Objective):
     @cached_property
     def _data_size(self) -> float:
         return math.sqrt(sum_of_squares(self.rows.weighted(self.rows.observed)) / len(self.rows))
+
+    def _is_saturated(self, x: Array) -> bool:
+        """Whether a parameter has no effect even nearby, as in a sigmoid that has become a step."""
+        scale = self.natural_scale(x)
+        effects = self.thinned._slope_sizes(x + _MATTERS * scale) * scale
+        return bool((effects < _NO_EFFECT * self._data_size).any())
 
     def _slope_sizes(self, x: Point) -> Array:
         """For each parameter, over the rows."""

@@ -18,6 +18,7 @@ from gdcli.problem.space import (
     where,
 )
 
+_OVERHEAD = 20  # what a method does around each evaluation
 _ROUNDING_MARGIN = 4  # two values are compared, and each bound is only good to first order
 _THINNING = 1.005  # each of many footsteps is this much later than the one before
 
@@ -34,6 +35,10 @@ class Footsteps:
         self.next_step = max(step + 1, int(_THINNING * step))
 
 
+class Tally:
+    cost = 0  # in the units of an objective's
+
+
 class Oracle[O: Objective = Objective]:
     """Counts evaluations, and keeps each variable's scale as the run has seen it."""
 
@@ -43,6 +48,7 @@ class Oracle[O: Objective = Objective]:
         self.box: Final = problem.box
         self.scale = scale
         self.evaluations = 0
+        self.checking = Tally()  # what the verdict has spent in high precision
         self._kept: dict[type, object] = {}
         self._evaluate = problem.objective.evaluate  # looked up once: this is the hottest path
 
@@ -51,6 +57,11 @@ class Oracle[O: Objective = Objective]:
         if isinstance(problem.objective, OnRows):
             return Oracle(problem, problem.objective.natural_scale(vector(start)))
         return Oracle(problem, where(start != 0, magnitude(start), 1.0))
+
+    @property
+    def effort(self) -> int:
+        """All that the run has spent, very roughly in microseconds."""
+        return self.evaluations * (self.objective.cost + _OVERHEAD) + self.checking.cost
 
     def aside(self) -> Self:
         """The same with a count of its own, for checks that are no part of a method's cost."""

@@ -35,13 +35,20 @@ class Quadratic(NamedTuple):
     curvatures: Point
     resolution: float  # a curvature smaller than this may be rounding
     exact: bool = False  # the function is this quadratic everywhere
-    valley: bool = False  # directions known to change nothing were left out
+    valley: bool = False  # directions that change nothing here were left out
 
     def mode(self, index: int) -> Point:
         return self.basis if isinstance(self.basis, float) else self.basis[:, index]
 
     def lowest(self) -> float:
         return min(listed(self.curvatures), default=math.inf)
+
+    def units(self) -> Point:
+        """Of each variable, in which the curvatures hold. 0 for one that takes no part."""
+        if isinstance(self.basis, float):
+            return self.basis
+        lengths: Array = np.sqrt(np.einsum("ij,ij->i", self.basis, self.basis))
+        return lengths
 
     def newton(self, size: Point) -> Point:
         """Newton's step. Along modes that do not curve up it goes downhill, by at most `size`."""
@@ -57,12 +64,6 @@ class Quadratic(NamedTuple):
 
         spreads = self._spreads(size) if self.lowest() <= self.resolution else 0 * self.slopes
         return times(self.basis, each(move, self.slopes, self.curvatures, spreads))
-
-    def correction(self, gradient: Point, stiff: float) -> Point:
-        """The step back to a valley's floor, along the modes that curve more than `stiff`."""
-        slopes = times(gradient, self.basis)
-        moves = each(lambda s, c: -s / c if c > stiff else 0.0, slopes, self.curvatures)
-        return times(self.basis, moves)
 
     def _spreads(self, size: Point) -> Point:
         """How far each mode moves any variable, as a share of its size."""

@@ -18,7 +18,7 @@ from gdcli.verdict.terrain import Terrain
 # such as {minimum} turn over with --maximize.
 SENTENCES: dict[Enum, str] = {
     Terrain.SMOOTH: "Found a smooth {minimum} at {at:point}.",
-    Terrain.FLAT: "Found a flat {minimum} at {at:point}, checked by probing around it.",
+    Terrain.FLAT: "Found a flat {minimum} at {at:point}, checked in high precision.",
     Terrain.VALLEY: "Found a flat {minimum} at {at:point}. Other points are as good.",
     Terrain.KINK: "Found a {minimum} on a kink at {at:point}.",
     Terrain.BOUND: "Found a {minimum} on a bound at {at:point}.",
@@ -40,6 +40,14 @@ SENTENCES: dict[Enum, str] = {
     Terrain.NOISE: (
         "It stalled at {at:point}, where rounding errors swamp the formula. The best values may "
         "be a limit, such as 0 or infinity, that it cannot reach."
+    ),
+    Terrain.LIMIT: (
+        "It stalled at {at:point}, beside a jump or a hole in the function. The best value there "
+        "is only approached, never reached."
+    ),
+    Terrain.UNCONFIRMED: (
+        "It stalled at {at:point}. Nothing better was found nearby, but the evidence is too "
+        "short to call it a {minimum}."
     ),
     Terrain.DEGENERATE: (
         "It stalled at {at:point}, where some parameters have almost no effect, so a minimum "

@@ -40,6 +40,7 @@ def descend(problem: Problem, start: Point, plan: Plan, observer: Observer = SIL
         scale=oracle.scale,
         cycles=run.last.cycle + 1,
         evaluations=oracle.evaluations,
+        effort=oracle.effort,
         rows=trace.shown(),
         path=trace.path(),
         footsteps=footsteps.points if (footsteps := oracle.recall(Footsteps)) else (),

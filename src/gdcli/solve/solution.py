@@ -58,6 +58,7 @@ class Solution:
     scale: Point
     cycles: int
     evaluations: int
+    effort: int = 0  # with the checks, in the units of an objective's cost
     rows: Sequence[Row]  # to show
     path: Sequence[Row]  # to draw: every early row, then ever fewer
     overshot: bool

@@ -36,7 +36,8 @@ class _Kept(NamedTuple):
 def quadratic_model(oracle: Oracle, here: Sample, held: Mask) -> Quadratic | None:
     """In the variables that are not `held`. None if it is not finite."""
     if oracle.problem.has_rows:
-        return gauss_newton_model(oracle, here.x, held)
+        assert isinstance(oracle.objective, OnRows)
+        return gauss_newton_model(oracle.objective, here.x, held)
     is_costly = len(oracle.problem.names) > MANY_VARIABLES
     earlier = oracle.recall(_Kept)
     if earlier and earlier.held == listed(held) and _still_fits(oracle, earlier.model, here.x):

@@ -11,6 +11,7 @@ from gdcli.steps.line_search import line_search
 _PATIENCE = 3  # steps in a row with no progress
 _PROGRESS = 0.9  # of the least Newton decrement so far
 _FLATNESS = 0.3  # tighter than usual, since a Hessian costs more than a few trial steps
+_BLOCKED, _CUT_SHORT = 4, 0.5  # so many steps in a row that an edge cuts to less than this
 _VANISHED = 1e-9  # of a variable's scale
 
 
@@ -36,14 +37,21 @@ def newton(oracle: Oracle, here: Sample) -> Steps:
             yield *here, 1.0
 
 
-def vanished(oracle: Oracle, x: Point, below: float) -> Point:
-    """x with 0 for each coordinate that has shrunk below a share of its scale."""
-    return oracle.clip(where(magnitude(x) > below * oracle.scale, x, 0.0))
+def until_blocked(oracle: Oracle, here: Sample, steps: Steps) -> Steps:
+    """A line search only creeps along the edge of the domain, which the inspection can follow."""
+    before, blocked = here.x, 0
+    for step in steps:
+        yield step
+        x, rate = step[0], largest(step[3])
+        is_blocked = rate < _CUT_SHORT and math.isnan(oracle.objective.value(2 * x - before))
+        before, blocked = x, blocked + 1 if is_blocked else 0
+        if blocked >= _BLOCKED:
+            return
 
 
 def _zeroed(oracle: Oracle, here: Sample) -> Sample | None:
     """A minimum at 0 can be neared for hundreds of orders of magnitude, so try 0 itself."""
-    x = vanished(oracle, here.x, _VANISHED)
+    x = oracle.clip(where(magnitude(here.x) > _VANISHED * oracle.scale, here.x, 0.0))
     if largest(x - here.x) == 0:
         return None
     there = oracle.sample(x)

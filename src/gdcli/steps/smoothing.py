@@ -6,21 +6,19 @@ from itertools import islice
 from gdcli.problem.objective import Kinked, Sample, Steps
 from gdcli.problem.oracle import Oracle
 from gdcli.problem.space import Point, largest
-from gdcli.steps.curvature import MANY_VARIABLES, quadratic_model
-from gdcli.steps.newton import newton
+from gdcli.steps.curvature import quadratic_model
+from gdcli.steps.newton import newton, until_blocked
 
-_SHARPEST = 18  # decades: past the precision of a double
 _STEPS_PER_WIDTH = 60
 _CLEARLY_NEGATIVE = 100  # times the resolution of a curvature
 _ESCAPE_TRIALS = 20  # each a third as long as the last
 
 
-def follow_kinks(oracle: Oracle, x: Point, widest: int) -> Iterator[Point]:
-    """Minima of the function with its kinks rounded ever less, from a width of 10^-widest."""
+def follow_kinks(oracle: Oracle, x: Point, exponents: range) -> Iterator[Point]:
+    """Minima of the function with its kinks rounded ever less, over widths of 10^-exponent."""
     objective = oracle.objective
     assert isinstance(objective, Kinked)
-    stride = 1 if len(oracle.problem.names) <= MANY_VARIABLES else 3
-    for exponent in range(widest, _SHARPEST + 1, stride):
+    for exponent in exponents:
         smooth = oracle.on(objective.smoothed(x, oracle.size(x), 10.0**-exponent))
         here, value = smooth.sample(x), oracle.value(x)
         for step in islice(_past_saddles(smooth, here), _STEPS_PER_WIDTH):
@@ -36,7 +34,7 @@ def follow_kinks(oracle: Oracle, x: Point, widest: int) -> Iterator[Point]:
 def _past_saddles(oracle: Oracle, here: Sample) -> Steps:
     """Newton's method, which goes on where it stops at a summit along a curved kink."""
     while True:
-        for step in newton(oracle, here):
+        for step in until_blocked(oracle, here, newton(oracle, here)):
             here = Sample(*step[:3])
             yield step
         model = quadratic_model(oracle, here, oracle.held(here))

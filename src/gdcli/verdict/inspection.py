@@ -1,79 +1,103 @@
 """Is this point a minimum? If not, what is it, and where is a lower one?
 
-Where the exact derivatives give a bowl that the function really follows, they decide. Anywhere
-else (flat spots, kinks, saddles, edges) the surroundings are probed.
+Doubles can show that it is not one. That it is one takes evidence: a certificate by interval
+arithmetic where it is a plain bowl, and an examination in high precision anywhere else.
 """
 
 import math
 from typing import NamedTuple
 
-from gdcli.problem.objective import OnRows
+from gdcli.formula.compiled import Formula
+from gdcli.objectives.typed import Typed
+from gdcli.problem.objective import Sample
 from gdcli.problem.oracle import Oracle
-from gdcli.problem.space import EPSILON, Point, any_true, dot, largest, listed
-from gdcli.steps.newton import vanished
-from gdcli.verdict.derivatives import Derivatives
-from gdcli.verdict.probing import Probe
-from gdcli.verdict.rays import is_pole, nears_pole
+from gdcli.problem.quadratic import Quadratic
+from gdcli.problem.space import Point, dot, largest, listed
+from gdcli.steps.curvature import quadratic_model
 from gdcli.verdict.terrain import Inspection, Terrain
+from gdcli.verdict.tolerance import SHORT_STEP, slack
+lazy from gdcli.verdict.certificate import is_certified
+lazy from gdcli.verdict.differences import as_if_smooth
+lazy from gdcli.verdict.examination import examine
+lazy from gdcli.verdict.fits import inspect_fit
 
-VANISHED = 8 * EPSILON  # of a variable's scale
-_SHORT_STEP = 1e-6  # of a variable's size; a longer Newton step is never just rounding
+_MOST_TERMS = 20_000  # of a sum that is written out to be examined
+_CERTIFIED_LENGTH = 10_000  # steps times variables, which is what its Hessian may take to derive
 _ASIDE = 7  # a variable's size over this is an unremarkable way off
-_NOISE_OF_CHANGE, _NOISE_OF_NEIGHBOURS = 1e-3, 1e6  # rounding above both has ruined a value
+_RUINED = 1e-3  # of the value, and of how much it varies: an error that makes it meaningless
 
 
 class _Latest(NamedTuple):
     """The method, the guard and the verdict all ask about the last point."""
 
-    key: list[float]
+    points: list[list[float]]
     inspection: Inspection
 
 
 def inspect(oracle: Oracle, x: Point) -> Inspection:
-    """Judge x. Coordinates that have vanished at the problem's own scale may count as 0."""
-    key, latest = [*listed(x), *listed(oracle.scale)], oracle.recall(_Latest)
-    if latest and latest.key == key:
+    latest = oracle.recall(_Latest)
+    if latest and listed(x) in latest.points:
         return latest.inspection
-    inspection = _inspect(oracle.aside(), x)
-    if inspection.is_minimum and _is_noise(oracle.aside(), x):
-        inspection = Inspection(Terrain.NOISE)
-    oracle.keep(_Latest(key, inspection))
+    inspection, points = _inspect(oracle.aside(), x), [listed(x)]
+    if inspection.is_minimum:
+        if oracle.box and oracle.box.touches(x if inspection.lower is None else inspection.lower):
+            inspection = inspection._replace(terrain=Terrain.BOUND)
+        points += [] if inspection.lower is None else [listed(inspection.lower)]
+    oracle.keep(_Latest(points, inspection))
     return inspection
 
 
 def _inspect(oracle: Oracle, x: Point) -> Inspection:
-    zeroed = vanished(oracle, x, VANISHED)
-    if largest(zeroed - x) > 0:
-        if nears_pole(oracle, x, zeroed):
-            return Inspection(Terrain.POLE)
-        if -math.inf < oracle.value(zeroed) <= oracle.value(x) + oracle.noise(x):
-            inspection = _judge(Derivatives(oracle, zeroed))
-            if inspection.terrain is not Terrain.SLOPE:
-                return inspection
-    return _judge(Derivatives(oracle, x))
+    here = oracle.sample(x)
+    model = quadratic_model(oracle, here, oracle.held(here))
+    if oracle.problem.has_rows:
+        return inspect_fit(oracle, here, model)
+    is_bowl = model is not None and model.lowest() > model.resolution
+    lower = _newtons_point(oracle, here, model) if model and is_bowl else None
+    if lower is not None and _falls_visibly(oracle, here, lower):
+        return Inspection(Terrain.SLOPE, lower)
+    is_settled = is_bowl and lower is None and not _is_ruined(oracle, x, oracle.noise(x))
+    if model and is_settled and _is_plain_minimum(oracle, here, model):
+        return Inspection(Terrain.SMOOTH)
+    if (formula := _written_out(oracle, _MOST_TERMS)) is None:
+        return Inspection(Terrain.UNCONFIRMED, lower)
+    inspection = examine(oracle, formula, x)
+    is_end = inspection.is_minimum or inspection.terrain is Terrain.LIMIT
+    if is_end and _is_ruined(oracle, x, abs(here.value - inspection.exact)):
+        return Inspection(Terrain.NOISE, inspection.lower)
+    return inspection
 
 
-def _judge(at: Derivatives) -> Inspection:
-    oracle, model, has_kinks = at.oracle, at.model, at.oracle.problem.has_kinks
-    if model and model.lowest() > model.resolution and at.is_trusted(model):
-        step, gap = model.newton(at.size), dot(model.slopes, model.slopes / model.curvatures) / 2
-        if gap > at.slack or largest(step / at.size) > _SHORT_STEP:
-            lower = oracle.clip(at.x + step)
-            if not has_kinks or oracle.value(lower) < at.here.value:
-                return Inspection(Terrain.SLOPE, lower)
-        elif not has_kinks or not any_true(at.held):
-            return at.minimum(Terrain.VALLEY if model.valley else Terrain.SMOOTH)
-    if is_pole(oracle, at.x, -at.downhill):
-        return Inspection(Terrain.POLE)
-    return Probe(at).inspection()
+def _is_plain_minimum(oracle: Oracle, here: Sample, model: Quadratic) -> bool:
+    formula = _written_out(oracle, _CERTIFIED_LENGTH)
+    if formula and formula.length * len(formula.variables) <= _CERTIFIED_LENGTH:
+        return is_certified(formula, here.x, oracle.size(here.x), oracle.held(here), model)
+    return as_if_smooth(oracle, here, model).is_minimum
 
 
-def _is_noise(oracle: Oracle, x: Point) -> bool:
-    """Whether cancellation has ruined the value at x, as in (1-cos(x))/x^2 near 0."""
-    if isinstance(oracle.objective, OnRows):
-        return oracle.objective.is_noise(x)
-    value, noise = oracle.value(x), oracle.noise(x)
-    around = [oracle.clip(x + side * oracle.size(x) / _ASIDE) for side in (1, -1)]
+def _written_out(oracle: Oracle, most_terms: int) -> Formula | None:
+    objective = oracle.objective
+    return objective.written_out(most_terms) if isinstance(objective, Typed) else None
+
+
+def _newtons_point(oracle: Oracle, here: Sample, model: Quadratic) -> Point | None:
+    """The bottom of the bowl, unless the point is there already."""
+    size = oracle.size(here.x)
+    step, gap = model.newton(size), dot(model.slopes, model.slopes / model.curvatures) / 2
+    if gap > slack(oracle, here) or largest(step / size) > SHORT_STEP:
+        return oracle.clip(here.x + step)
+    return None
+
+
+def _falls_visibly(oracle: Oracle, here: Sample, lower: Point) -> bool:
+    """On a kink, a step that ignores it is no way on, even where it gains a little."""
+    gain = here.value - oracle.value(lower)
+    return not oracle.problem.has_kinks and slack(oracle, here) < gain < math.inf
+
+
+def _is_ruined(oracle: Oracle, x: Point, error: float) -> bool:
+    """As by cancellation in (1-cos(x))/x^2 near 0."""
+    value = oracle.value(x)
+    around = (oracle.clip(x + side * oracle.size(x) / _ASIDE) for side in (1, -1))
     changes = [change for y in around if math.isfinite(change := abs(oracle.value(y) - value))]
-    is_large = noise > _NOISE_OF_CHANGE * max(changes, default=0) > 0
-    return is_large and noise > _NOISE_OF_NEIGHBOURS * max(map(oracle.noise, around))
+    return error > _RUINED * max([abs(value), *changes]) > 0

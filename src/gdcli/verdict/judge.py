@@ -76,7 +76,7 @@ class _Referee:
         return self._success(kind, decimals=decimals)
 
     def _short_of_it(self, inspection: Inspection) -> Verdict:
-        run, (terrain, lower) = self.run, inspection
+        run, terrain, lower = self.run, inspection.terrain, inspection.lower
         if terrain is Terrain.POLE:
             return self._failure(Status.DIVERGED, terrain)
         if self.value < -HUGE:
@@ -92,7 +92,7 @@ class _Referee:
             return self._out_of_cycles(heading)
         if terrain in STATIONARY:
             return self._failure(Status.NOT_A_MINIMUM, terrain)
-        if terrain is Terrain.DEGENERATE:
+        if terrain in (Terrain.DEGENERATE, Terrain.LIMIT, Terrain.UNCONFIRMED):
             return self._failure(Status.STALLED, terrain)
         if terrain is Terrain.CORNERED:
             return self._failure(Status.UNDEFINED, terrain)

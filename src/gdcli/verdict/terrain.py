@@ -1,5 +1,6 @@
 """What a point can turn out to be."""
 
+import math
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -22,7 +23,9 @@ class Terrain(Enum):
     FLOORLESS = auto()
     NOISE = auto()  # rounding errors are as large as what the function does
     DEGENERATE = auto()  # a fit in which some parameters have lost their effect
-    CORNERED = auto()  # against the edge of the domain, along which probes cannot see
+    CORNERED = auto()  # on the edge of the domain, with no slope to go by
+    LIMIT = auto()  # beside a jump or a hole, where the lowest value is only approached
+    UNCONFIRMED = auto()  # nothing lower was found, but the evidence is short
 
 
 MINIMA = Terrain.SMOOTH, Terrain.FLAT, Terrain.VALLEY, Terrain.KINK, Terrain.BOUND, Terrain.EDGE
@@ -31,7 +34,8 @@ STATIONARY = Terrain.MAXIMUM, Terrain.SADDLE, Terrain.INFLECTION, Terrain.PLATEA
 
 class Inspection(NamedTuple):
     terrain: Terrain
-    lower: Point | None = None  # a lower point, where one was seen
+    lower: Point | None = None  # a lower point, or for a minimum the best double, if one was seen
+    exact: float = math.nan  # the lowest value that was found in high precision
 
     @property
     def is_minimum(self) -> bool:

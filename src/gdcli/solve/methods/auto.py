@@ -12,16 +12,21 @@ from gdcli.problem.problem import Problem
 from gdcli.problem.space import Array, Point, largest
 from gdcli.solve.methods.searching import lbfgs
 from gdcli.steps.curvature import MANY_VARIABLES, hessian
-from gdcli.steps.newton import newton
+from gdcli.steps.newton import newton, until_blocked
+from gdcli.steps.valley import striding_newton
 from gdcli.verdict.inspection import inspect
 from gdcli.verdict.terrain import Terrain
 lazy from gdcli.solve.methods import least_squares
 lazy from gdcli.steps.smoothing import follow_kinks
 
 _MAX_ESCAPES, _ESCAPE_EFFORT = 200, 20_000  # the effort is escapes times an evaluation's cost
-_CREEP = 2_000  # Newton steps; past this it is creeping along a valley that has no end
+_CHECKING, _CHECKING_PER_COST = 500_000, 20_000  # past this effort in high precision, it gives up
+_CREEP = 500  # Newton steps and strides; past this it is creeping along a valley that has no end
 _ROUND = 500  # L-BFGS steps between fresh looks at the curvature, at first
 _PATIENCE, _NO_GAIN = 10, 1e-15  # so many steps in a row that gain so little of the value
+# Kinks are rounded over these decades. With few variables, the inspection can do the rest.
+_FEW_VARIABLES, _ROUGH_WIDTHS, _FINE_WIDTHS = 8, range(2, 5), range(2, 19)
+_OFF_KINKS = 4  # plain Newton steps, which finish a minimum that is on none of them
 _ACCIDENTALLY_FLAT = 1e-30  # of the typical curvature
 
 type Descent = Callable[[Oracle, Sample], Steps]
@@ -36,36 +41,47 @@ def choose(problem: Problem) -> tuple[str, Descent]:
         return "newton", persistent(smoothing)
     if len(problem.names) > MANY_VARIABLES:
         return "lbfgs", persistent(scaled_lbfgs)
-    return "newton", lambda oracle, here: islice(persistent(newton)(oracle, here), _CREEP)
+    return "newton", lambda oracle, here: islice(persistent(striding_newton)(oracle, here), _CREEP)
 
 
 def persistent(method: Descent) -> Descent:
     """Run `method`, and again from each lower point that inspecting its end point finds."""
 
     def steps(oracle: Oracle, here: Sample) -> Steps:
+        is_level, patience = False, max(_CHECKING, _CHECKING_PER_COST * oracle.objective.cost)
         for _ in range(max(2, min(_MAX_ESCAPES, _ESCAPE_EFFORT // oracle.objective.cost))):
-            for step in method(oracle, here):
+            for step in until_blocked(oracle, here, method(oracle, here)):
                 here = Sample(*step[:3])
                 yield step
-            terrain, lower = inspect(oracle, here.x)
-            if lower is None or terrain is Terrain.FLOORLESS:
+            inspection = inspect(oracle, here.x)
+            if inspection.lower is None or largest(inspection.lower - here.x) == 0:
                 return
-            there = oracle.sample(lower)
-            if not -math.inf < there.value < here.value:
+            there = oracle.sample(inspection.lower)
+            # High precision can point to a better place that doubles find no lower.
+            was_level, is_level = is_level, not there.value < here.value
+            is_stuck = was_level and is_level and not inspection.is_minimum
+            is_stuck |= not inspection.is_minimum and oracle.checking.cost > patience
+            if is_stuck or inspection.terrain is Terrain.FLOORLESS:
                 return
             here = there
             yield *here, 1.0
+            if inspection.is_minimum:
+                return
 
     return steps
 
 
 def smoothing(oracle: Oracle, here: Sample) -> Steps:
     """Newton's method on kinks: round them off, then sharpen them step by step."""
-    for x in follow_kinks(oracle, here.x, widest=2):
+    is_small = len(oracle.problem.names) <= _FEW_VARIABLES
+    widths = _ROUGH_WIDTHS if is_small else _FINE_WIDTHS
+    stride = 3 if len(oracle.problem.names) > MANY_VARIABLES else 1
+    for x in follow_kinks(oracle, here.x, widths[::stride]):
         there = oracle.sample(x)
         if -math.inf < there.value <= here.value and largest(x - here.x) > 0:
             here = there
             yield *here, 1.0
+    yield from islice(newton(oracle, here), _OFF_KINKS)
 
 
 def scaled_lbfgs(oracle: Oracle, here: Sample) -> Steps:

@@ -1,6 +1,7 @@
 """A minimum of a formula: from the given start, or the best from a few seeded ones."""
 
-from itertools import islice, product
+from collections.abc import Iterator
+from itertools import chain, islice, product
 
 from gdcli.problem.errors import InputError
 from gdcli.problem.space import Point, axis, magnitude, quietly
@@ -15,7 +16,8 @@ from gdcli.verdict.status import Status
 _STARTS = 8
 _EFFORT = 1_000  # runs times the cost of an evaluation
 _CONSTRAINED_COST = 120  # of each variable, since the steps then cost more than the evaluations
-_RETRY_CYCLES = 500
+_MOST_EFFORT = 500_000  # that the runs may turn out to take, before no more is begun
+_RETRY_CYCLES, _PROGRAMME_RETRIES = 500, 2
 _FAR, _AXES_LOOKED_ALONG = 1e6, 4  # times a minimum's size
 
 
@@ -27,7 +29,7 @@ def local_minimum(job: Job) -> Solution:
     if not job.options.is_auto:
         return job.run(first_start(job))
     starts = _starts(job, min(_STARTS, _affordable_runs(job)))
-    runs = run_from_each(job, starts)
+    runs = run_from_each(job, starts, _MOST_EFFORT)
     if len(runs) == 1:
         return _second_opinion(job, runs[0])
     best = with_minima(runs, [1] * len(runs))
@@ -35,7 +37,7 @@ def local_minimum(job: Job) -> Solution:
     if not best.converged:
         return floorless if floorless and best.status.is_failure else best
     if best.minima and len(best.minima) > 1:
-        best = best.noting(Remark.BEST_OF_STARTS, minima=len(best.minima), starts=len(starts))
+        best = best.noting(Remark.BEST_OF_STARTS, minima=len(best.minima), starts=len(runs))
     if floorless:
         kind, facts = floorless.findings[0]
         return best.noting(Remark.ONLY_LOCAL).noting(kind, **facts)
@@ -75,15 +77,23 @@ def _second_opinion(job: Job, first: Solution) -> Solution:
     """Newton's long steps can land on a plateau that a more careful descent never meets."""
     if not first.status.is_failure or first.status is Status.DIVERGED or job.options.max_iter:
         return first
-    others = islice(valid_starts(job.problem, {}, job.options.seed), _STARTS)
-    careful = job.with_options(job.options.with_method("lbfgs"))
-    attempts = [(careful, first.start), *((job, start) for start in others)]
-    if job.problem.is_programme:  # where the method has tried other starts for feasibility
-        attempts = [] if first.status is Status.INFEASIBLE else attempts[1:3]
-    for other, start in attempts[: _affordable_runs(job)]:
-        retry = other.limited(_RETRY_CYCLES).run(start)
+    for retry in islice(_retries(job, first), _affordable_runs(job)):
         if retry.was_interrupted:
             return first.interrupted()
         if retry.converged and retry.loss < first.loss:
-            return retry if other is careful else retry.noting(Remark.BEGAN_ELSEWHERE)
+            return retry
     return first
+
+
+def _retries(job: Job, first: Solution) -> Iterator[Solution]:
+    job, effort = job.limited(_RETRY_CYCLES), first.effort
+    starts = islice(valid_starts(job.problem, {}, job.options.seed), _STARTS)
+    if job.problem.is_programme:  # where the method has tried other starts for feasibility
+        starts = islice(starts, 0 if first.status is Status.INFEASIBLE else _PROGRAMME_RETRIES)
+    else:
+        yield (careful := job.with_options(job.options.with_method("lbfgs")).run(first.start))
+        starts = islice(chain([careful.x], starts), _STARTS)
+    for start in starts:
+        yield (retry := job.run(start).noting(Remark.BEGAN_ELSEWHERE))
+        if (effort := effort + retry.effort) > _MOST_EFFORT and not job.problem.is_programme:
+            return

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from math import inf
 
 from gdcli.problem.space import TINY, Point, largest, magnitude, quietly
 from gdcli.solve.comparison import any_interrupted, best_of
@@ -15,12 +16,14 @@ _BESIDE = 0.01  # of the way between two points: how far from it a feasible poin
 _BETWEEN = 0.382, 0.707  # shares of the way that no row of evenly spaced minima falls on
 
 
-def run_from_each(job: Job, starts: Sequence[Point]) -> list[Solution]:
+def run_from_each(job: Job, starts: Sequence[Point], most_effort: float = inf) -> list[Solution]:
     runs = []
     for start in starts:
         runs.append(job.run(start))
         # A run is infeasible only after it has tried other starts of its own.
         if runs[-1].was_interrupted or runs[0].status is Status.INFEASIBLE:
+            break
+        if sum(run.effort for run in runs) > most_effort:
             break
     return runs
 

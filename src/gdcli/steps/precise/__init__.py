@@ -1,0 +1,1 @@
+"""Descent in high precision, which takes kinks, edges and bounds as constraints."""

@@ -1,0 +1,111 @@
+"""The first and second derivatives at a place, along the constraints that it holds and across."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from gdcli.formula.precise.numbers import ONE, ZERO, Precise, is_number, precise
+from gdcli.formula.precise.tape import Pin, Sweep, Vector
+from gdcli.formula.switches import Switch
+from gdcli.steps.precise.elimination import Cholesky, congruence, dot
+from gdcli.steps.precise.surface import Place, Surface
+
+_CLEAR = precise("1e20")  # times the rounding, so that a few digits of a difference are sure
+JUST_OFF = precise("1e-60")  # of a variable's size: there, a slope is the one-sided one
+
+
+class Exit(NamedTuple):
+    """One way to leave a constraint."""
+
+    switch: Switch
+    move: Vector  # as long as the variables are large
+    rise: Precise  # at that slope, over the whole move; NaN where there is no value
+
+
+class Expansion:
+    def __init__(self, surface: Surface, place: Place) -> None:
+        self.surface, self.place, self.sweep = surface, place, place.sweep
+        self.constraints, _ = surface.linearized(place.held, self.sweep)
+        gradient = self.sweep.gradients[surface.tape.root]
+        self.slopes, self.multipliers = self.constraints.split(gradient)
+        self.adjoints = self._lagrangian(self.sweep)
+        self.noise = _CLEAR * self.sweep.rounding(self.adjoints)
+        self.free = sorted(set(range(len(place.x))).difference(self.constraints.basic))
+
+    @cached_property
+    def curvature(self) -> Cholesky:
+        """Of the Lagrangian, in the free variables."""
+        hessian = congruence(self.sweep.hessian(self.adjoints), self.constraints.tangents())
+        size = self.surface.size
+        least = {index: self.noise / size[index] / size[index] for index in self.free}
+        return Cholesky(hessian, self.free, least)
+
+    @cached_property
+    def newton(self) -> Vector:
+        """Newton's step. Where there is no upward curve it goes downhill, by at most a size."""
+        downhill = {index: -slope for index, slope in self.slopes.items() if is_number(slope)}
+        sides, rest = self.curvature.reduce(downhill), {}
+        for index, row in self.curvature.rest.items():
+            slope, size = (
+                sides.get(index, ZERO),
+                max(self.surface.size[index], abs(self.place.x[index])),
+            )
+            bend = abs(row.get(index, ZERO))
+            if abs(slope) * size > self.noise:
+                least = abs(slope) / size
+                rest[index] = slope / (bend if bend > least else least)
+        return self.along(self.curvature.complete(sides, rest))
+
+    @property
+    def decrement(self) -> Precise:
+        """The drop that the slope promises over Newton's step."""
+        return abs(dot(self.slopes, self.newton))
+
+    def along(self, free: Vector) -> Vector:
+        """A move of the free variables, with that of the others which keeps the constraints."""
+        return self.constraints.solve({}, free)
+
+    @cached_property
+    def exits(self) -> list[Exit]:
+        return self.exits_at(JUST_OFF)
+
+    @cached_property
+    def sharp_exits(self) -> list[Exit]:
+        """Those whose slope does not fade near the constraint."""
+        ways = zip(self.exits, self.exits_at(JUST_OFF * JUST_OFF), strict=True)
+        return [way for way, nearer in ways if 2 * abs(nearer.rise) > abs(way.rise) > self.noise]
+
+    def firmly_held(self) -> list[Switch]:
+        soft = [way.switch for way in self.exits if way.rise < 0 or way not in self.sharp_exits]
+        return [switch for switch in self.place.held if switch not in soft]
+
+    def exits_at(self, offset: Precise) -> list[Exit]:
+        return list(self._exits(offset))
+
+    def _exits(self, offset: Precise) -> Iterator[Exit]:
+        """The multipliers, together with each kink's own slope on that side."""
+        surface, held = self.surface, self.place.held
+        if not held:
+            return
+        moves = [self.constraints.solve({index: ONE}) for index in range(len(held))]
+        gaps = [ONE / surface.reach(move) for move in moves]
+        for either in (1, -1):
+            sides = [switch.side or either for switch in held]
+            pins = {**self.sweep.pins} | {
+                switch.node: Pin(switch.level, side * gap * offset + switch.offset)
+                for switch, side, gap in zip(held, sides, gaps, strict=True)
+            }
+            if either not in sides:
+                continue
+            adjoints = self._lagrangian(surface.sweep(self.place.x, pins))
+            for switch, side, gap, move in zip(held, sides, gaps, moves, strict=True):
+                if side == either and not surface.is_fixed(switch):
+                    scaled = {index: entry * gap * side for index, entry in move.items()}
+                    yield Exit(switch, scaled, side * gap * adjoints.get(switch.node, ZERO))
+
+    def _lagrangian(self, sweep: Sweep) -> dict[int, Precise]:
+        seeds = {self.surface.tape.root: ONE}
+        for switch, multiplier in zip(self.place.held, self.multipliers, strict=True):
+            seeds[switch.node] = seeds.get(switch.node, ZERO) + multiplier
+            seeds[~switch.node] = -multiplier
+        return sweep.adjoints(seeds)

@@ -1,0 +1,103 @@
+"""Verdicts at awkward points. What each formula does there is known from its algebra."""
+
+import math
+import runpy
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import gdcli
+
+
+@pytest.mark.parametrize(
+    ("formula", "options"),
+    [
+        ("abs(y-x)+x^3", {"x0": 0}),  # an inflection along a kink
+        ("3abs(y-x^2)+(x-1)^3", {"x0": 1}),
+        ("abs(y-x)+tanh(x)", {"x0": 1}),  # an asymptote along one
+        ("x/(1+abs(x))", {}),  # which rounding flattens
+        ("x/(1+x)", {"maximize": True, "x0": 1}),
+        ("-log(1+x^2)+sqrt(1+(y+x)^2)", {"x0": {"x": 1.5, "y": 2}}),  # a valley that runs away
+        ("z/(1+abs(z))+abs(w-sin(z))", {"x0": -3}),
+        ("abs(x)+(1-cos(x))/x^2", {}),  # a hole, amid rounding noise
+        ("atan(1/x)", {}),  # the open side of a jump
+        ("if(x>0,x,1-x)", {}),
+        ("sum(tanh(a)+(b-sin(i))^2, i=1..30000)", {"x0": 1}),
+    ],
+)
+def test_no_minimum_is_never_converged(formula, options):
+    assert gdcli.minimize(formula, **options).exit_code == 3
+
+
+@pytest.mark.parametrize(
+    ("formula", "options", "solution"),
+    [
+        ("x^1.5+y^2", {}, [0, 0]),  # on the edge of the domain
+        ("(x-3)^2.5+x+(y-10)^2", {}, [3, 10]),
+        ("x^y+(y-2)^2+x", {"bounds": {"y": (1, 3)}}, [0, 2]),
+        ("-sqrt(1-(x-7)^2-(y-3)^2)", {}, [7, 3]),  # in a small domain
+        ("-log(x-1000)-log(1001-x)", {}, [1000.5]),
+        ("x+9/x", {"bounds": {"x": (0.001, 1e308)}}, [3]),  # in very wide bounds
+        ("exp(x)-7x", {"bounds": {"x": (0, 1e9)}}, [math.log(7)]),
+        ("if(x<0,5,x)", {}, [0]),  # on the closed side of a jump
+        ("cosh(x)-x^2/2+hypot(y-x-2,0)", {"x0": 1}, [0, 2]),  # flat along a kink
+        ("abs(y-x^2)+(x-2)^2", {}, [2, 4]),
+        ("sum((a-i)^2, i=1..30000)", {}, [15000.5]),
+    ],
+)
+def test_awkward_minimum_is_found(formula, options, solution):
+    result = gdcli.minimize(formula, **options)
+    assert result.converged
+    assert list(result.solution.values()) == pytest.approx(solution, rel=1e-9, abs=1e-3)
+
+
+def test_no_floor_along_a_curved_kink():
+    assert gdcli.minimize("abs(y-x^2)-0.1x").status == "diverged"
+
+
+def test_narrow_curved_valley_is_followed_to_its_end():
+    chain = "+".join(f"4(x{i + 1}-x{i}^2)^2" for i in range(20))
+    result = gdcli.minimize(f"(x0-1)^2+{chain}", x0=3, bounds=(-100, 100))
+    assert result.converged
+    assert [abs(value) for value in result.solution.values()] == pytest.approx([1] * 21)
+
+
+@settings(max_examples=12)
+@given(
+    formula=st.sampled_from(["abs(Y-X)+X^3", "abs(Y-X)+X^4", "X^1.5+Y^2", "tanh(X)+Y^2"]),
+    powers=st.tuples(*[st.sampled_from([-12, 0, 12])] * 3),
+)
+def test_verdict_does_not_depend_on_units(formula, powers):
+    factor, x, y = (10.0**power for power in powers)
+    scaled = formula.replace("X", f"(x/{x})").replace("Y", f"(y/{y})")
+    result = gdcli.minimize(f"{factor}*({scaled})", x0={"x": 0.7 * x, "y": 0.4 * y})
+    assert result.converged == (formula in ("abs(Y-X)+X^4", "X^1.5+Y^2"))
+
+
+@pytest.mark.parametrize("model", ["y = a*tanh(x/k)", "y = a*erf(x/k)"])
+def test_parameters_that_run_to_infinity_are_no_fit(model):
+    """The rows curve up, and these models only curve down."""
+    rows = {"x": [1, 2, 3, 4, 5, 6], "y": [1.9, 3.9, 6, 8.1, 10.3, 12.6]}
+    assert gdcli.fit(rows, model=model).exit_code == 3
+
+
+def test_best_fit_at_which_the_jacobian_vanishes():
+    result = gdcli.fit({"x": [1, 2, 3, 4], "y": [-1, -2.1, -2.9, -4]}, model="y = a^2*x")
+    assert (result.status, result.solution["a"]) == ("converged", pytest.approx(0, abs=1e-6))
+
+
+def test_best_fit_on_the_edge_of_the_domain():
+    """SciPy's least_squares gives these with L held at 6, below which the model has no value."""
+    rows = {"x": np.arange(7), "y": [12, 9.1, 6.4, 4.0, 1.9, 0.4, 0.02]}
+    result = gdcli.fit(rows, model="y = 12*(1-(x/L)^p)^q")
+    assert result.converged
+    assert result.solution == pytest.approx({"L": 6, "p": 1.1045998, "q": 1.7971574}, rel=1e-6)
+
+
+def test_generated_formulas():
+    awkward = runpy.run_path(str(Path(__file__).parent.parent / "benchmarks" / "awkward.py"))
+    faults = [awkward["attempt"](f"tests {index}") for index in range(25)]
+    assert [fault.case for fault in faults if fault.is_false or fault.is_missed] == []
