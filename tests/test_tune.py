@@ -9,59 +9,22 @@ import shutil
 import signal
 import subprocess
 import sys
-import time
-from contextlib import suppress
+import threading
 from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from tunable import BOX, bowl, is_running, launched, noisy, program, wait_until
 
 import gdcli
 
-BOX = {"x": (0, 10), "y": (0, 1)}
-STORED = Path(__file__).parent / "data" / "journal_format_1.jsonl"
 
-
-def bowl(x, y):
-    return (x - 3) ** 2 + 20 * (y - 0.8) ** 2
-
-
-def noisy(function, deviation, calls=None):
-    rng = random.Random(0)
-
-    def measured(**setting):
-        if calls is not None:
-            calls.append(setting)
-        return function(**setting) + rng.gauss(0, deviation)
-
-    return measured
-
-
-def program(code):
-    return [
-        sys.executable,
-        "-S",
-        "-c",
-        f"import os, sys, time; x = float(sys.argv[1])\n{code}",
-        "{x}",
-    ]
-
-
-def wait_until(condition):
-    for _ in range(1000):
-        if condition():
-            return
-        time.sleep(0.02)
-    pytest.fail("It never happened.")
-
-
-def is_running(pid):
-    state = subprocess.run(["ps", "-o", "stat=", "-p", pid], capture_output=True, text=True).stdout
-    return bool(state.strip()) and "Z" not in state
-
-
-@pytest.mark.parametrize("options", [{}, {"method": "kw"}, {"method": "sf"}, {"jobs": 4}], ids=str)
+@pytest.mark.parametrize(
+    "options",
+    [{"method": m, "jobs": j} for m in ("model", "spsa", "kw", "sf") for j in (1, 4)],
+    ids=str,
+)
 def test_beats_the_start_within_bounds_and_budget(options):
     calls = []
     result = gdcli.tune(noisy(bowl, 0.5, calls), bounds=BOX, budget=150, **options)
@@ -81,8 +44,9 @@ def test_beats_the_start_within_bounds_and_budget(options):
         (lambda x, y: x - y, -1),
     ],
 )
-def test_no_noise(function, best):
-    result = gdcli.tune(function, bounds=BOX)
+@pytest.mark.parametrize("method", ["model", "spsa"])
+def test_no_noise(function, best, method):
+    result = gdcli.tune(function, bounds=BOX, method=method)
     assert (result.value, result.stderr) == (pytest.approx(best, abs=1e-7), 0)
 
 
@@ -96,19 +60,21 @@ def test_no_noise(function, best):
     ],
     ids=["in a corner", "steep start", "rough but repeatable", "crashes at the start"],
 )
-def test_awkward_program(function, good):
-    assert good(**gdcli.tune(function, bounds=BOX).solution)
+@pytest.mark.parametrize("options", [{"budget": 60}, {"method": "spsa"}], ids=str)
+def test_awkward_program(function, good, options):
+    assert good(**gdcli.tune(function, bounds=BOX, **options).solution)
 
 
 def test_pure_noise_does_not_beat_the_start():
     assert gdcli.tune(noisy(lambda x, y: 0, 1), bounds=BOX).beats_start is False
 
 
-def test_maximize_with_integer_and_log_parameters():
+@pytest.mark.parametrize("options", [{"budget": 60}, {"method": "spsa"}], ids=str)
+def test_maximize_with_integer_and_log_parameters(options):
     calls = []
     score = noisy(lambda rate, n: -((math.log10(rate) + 4) ** 2) - (n - 7) ** 2 / 4, 0.05, calls)
     bounds = {"rate": (1e-6, 1), "n": (0.5, 40)}
-    result = gdcli.tune(score, bounds=bounds, log="rate", integer="n", maximize=True)
+    result = gdcli.tune(score, bounds=bounds, log="rate", integer="n", maximize=True, **options)
     assert result.solution == {"rate": pytest.approx(1e-4, rel=0.3), "n": 7}
     assert all(isinstance(call["n"], int) and 1e-6 <= call["rate"] <= 1 for call in calls)
 
@@ -141,7 +107,7 @@ def test_target_inside_a_jump_is_no_success():
 @given(
     st.sampled_from([lambda x: 1, lambda x: x > 6, round, lambda x: random.Random(x).random()]),
     st.sampled_from([{}, {"integer": "x"}, {"integer": "x", "log": "x"}]),
-    st.sampled_from([{}, {"method": "kw"}, {"target": -50}]),
+    st.sampled_from([{}, {"method": "spsa"}, {"method": "kw"}, {"target": -50}]),
     st.integers(16, 30),
     st.sampled_from([0, 0.5]),
     st.integers(0, 99),
@@ -159,8 +125,9 @@ def test_a_small_budget_gives_a_true_result(function, kind, aim, budget, flakine
     assert not result.meets_target
 
 
-def test_curvature_that_falls_a_millionfold():
-    result = gdcli.tune(noisy(lambda x: math.exp(x) - 5 * x, 0.1), bounds={"x": (0, 30)})
+@pytest.mark.parametrize("options", [{"budget": 60}, {"method": "spsa"}], ids=str)
+def test_curvature_that_falls_a_millionfold(options):
+    result = gdcli.tune(noisy(lambda x: math.exp(x) - 5 * x, 0.1), bounds={"x": (0, 30)}, **options)
     assert result.solution["x"] == pytest.approx(math.log(5), abs=0.3)
 
 
@@ -191,47 +158,6 @@ def test_a_failure_costs_one_evaluation(failure):
     assert (result.failures, result.solution["x"]) == (1, pytest.approx(2, abs=0.01))
 
 
-def test_persistent_failure_shows_the_error_and_is_retried_once_mended():
-    command = program("print(x * float(open('factor').read()))")
-    options = {"bounds": {"x": (1, 5)}, "budget": 20, "journal": "journal"}
-    result = gdcli.tune(command, **options)
-    assert (result.status, result.evaluations) == ("undefined", 10)
-    assert "FileNotFoundError" in result.message
-    Path("factor").write_text("2")
-    assert gdcli.tune(command, **options).value == 2
-
-
-@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGTERM])
-@pytest.mark.parametrize("jobs", ["1", "2"])
-def test_resume_repeats_nothing_and_leaves_no_child(stop, jobs):
-    code = """
-if os.path.exists('calls') and os.path.getsize('calls') >= 12 and os.path.exists('hang'):
-    os.fork()
-    print(os.getpid(), file=open('pids', 'a'), flush=True)
-    time.sleep(60)
-open('calls', 'a').write('.')
-print((x - 2)**2 + os.urandom(1)[0] / 999)
-"""
-    command = ["gdcli", "tune", "--bounds", "x=0:5", "--budget", "30", "--jobs", jobs]
-    command += ["--journal", "journal", "--json", "--", *program(code)]
-    Path("hang").touch()
-    Path("pids").touch()
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as first:
-        wait_until(lambda: len(Path("pids").read_text().split()) >= 2)
-        wait_until(lambda: Path("journal").read_text().count("\n") > os.path.getsize("calls"))
-        first.send_signal(stop)
-        output = first.stdout.read()
-    if stop == signal.SIGTERM:
-        assert (first.returncode, json.loads(output)["status"]) == (130, "interrupted")
-    wait_until(lambda: not any(map(is_running, Path("pids").read_text().split())))
-    Path("hang").unlink()
-    with open("journal", "a") as journal:
-        journal.write('{"at": {"x": 2.')
-    result = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
-    assert result["resumed"] >= 12
-    assert result["evaluations"] == os.path.getsize("calls") <= 30
-
-
 @pytest.mark.parametrize(
     "script",
     [
@@ -246,6 +172,54 @@ print((x - 2)**2 + os.urandom(1)[0] / 999)
 def test_the_last_line_is_read_however_it_is_written(script):
     result = gdcli.tune(["sh", "-c", script], bounds={"x": (1, 2)}, budget=16)
     assert (result.start_value, result.failures) == (1.5, 0)
+
+
+@pytest.mark.parametrize(
+    ("script", "value"),
+    [
+        ("echo loss: 9; echo epoch 3, loss: 1.5, val_loss: 7; echo saved 2 files", 1.5),
+        ("echo 'acc=0.9 loss=-2e-3'; yes done | head -c 300000", -0.002),
+        ("""echo '{"loss": 4, "best": {"loss": 3}}'; echo '{"time": 8}'""", 4),
+        (r"printf 'loss: 9\r\033[1mloss:\033[0m 2\r\n'", 2),
+        ("echo 'loss = tensor(0.25)' >&2; echo 7", 0.25),
+        ("echo loss: 1; echo loss: nan", None),
+        ("echo loss: 1,5", None),
+        ("echo train/loss: 1; echo 2", None),
+    ],
+)
+def test_metric(script, value):
+    command = ["sh", "-c", script, "{x}"]
+    result = gdcli.tune(command, bounds={"x": (1, 2)}, metric="loss", budget=1)
+    assert result.to_dict()["value"] == value
+
+
+def test_jobs_do_not_wait_for_a_slow_run():
+    others, rest_are_done = [], threading.Event()
+
+    def slow_at_the_start(x, y):
+        if (x, y) == (5, 0.5):
+            assert rest_are_done.wait(30)
+        others.append(x)
+        if len(others) == 11:
+            rest_are_done.set()
+        return bowl(x, y)
+
+    result = gdcli.tune(slow_at_the_start, bounds=BOX, budget=12, jobs=2)
+    assert (result.failures, others[-1], result.beats_start) == (0, 5, True)
+
+
+def test_report_and_picture(cli):
+    line = "tune --bounds x=1:2,idle=0:1 --choice k=e1,e0 --x0 k=e0,x=2 --budget 25 --trace t.csv"
+    output = cli(
+        f"{line} --plot --save-plot a.svg -- sh -c 'echo {{x}}{{k}}' {{idle}} --key=s3cret"
+    )
+    report, picture = output.text.split("completed:")
+    assert "Mattered: k (" in report
+    assert "No clear effect: idle On a bound: x (lower)" in report
+    assert "k = e0 output = 1.0" in report
+    assert Path("t.csv").read_text().splitlines()[1].startswith("0,,,2.0,0.5,e0,2.0,")
+    for drawn in (picture, Path("a.svg").read_text()):
+        assert [word in drawn for word in ("best so far", "idle", "e1", "s3cret")] == [1, 1, 1, 0]
 
 
 @pytest.mark.parametrize("touch", ["read line < /dev/tty", "stty sane < /dev/tty"])
@@ -274,47 +248,12 @@ def test_a_child_in_another_process_group_ends_too(wrapper, stop):
     command = ["gdcli", "tune", "--bounds", "x=0:1", *([] if stop else ["--timeout", "0.5"]), "--"]
     command += [*wrapper, "timeout", "60", "sh", "-c", "echo $$ >> pids; exec sleep 60", "{x}"]
     Path("pids").touch()
-    with subprocess.Popen(command) as run:
+    with launched(command) as run:
         wait_until(Path("pids").read_text)
         if stop:
             run.send_signal(stop)
         wait_until(lambda: not is_running(Path("pids").read_text().split()[0]))
         run.kill()
-
-
-def resume_stored(**changes):
-    options = {"bounds": {"x": (0, 5)}, "budget": 20, "journal": "journal", **changes}
-    return gdcli.tune(["echo", "{x}"], **options)
-
-
-def test_format_1_opens():
-    shutil.copy(STORED, "journal")
-    result = resume_stored()
-    assert result.resumed >= 3
-    assert result.start_value == 2.5
-
-
-def test_another_commands_journal_is_left_alone():
-    shutil.copy(STORED, "journal")
-    with pytest.raises(gdcli.InputError, match="different budget"):
-        resume_stored(budget=21)
-    assert Path("journal").read_bytes() == STORED.read_bytes()
-    Path("journal").write_text("notes")
-    with pytest.raises(gdcli.InputError, match="not a gdcli journal"):
-        resume_stored()
-    assert Path("journal").read_text() == "notes"
-
-
-@given(
-    st.integers(0, 600),
-    st.integers(0, 8),
-    st.sampled_from([b"", b"null", b"[]", b"e999", b"\n", b"\xff", b'"', b"9" * 300]),
-)
-def test_any_damage_gives_a_result_or_a_clear_error(start, length, patch):
-    content = STORED.read_bytes()
-    Path("journal").write_bytes(content[:start] + patch + content[start + length :])
-    with suppress(gdcli.InputError):
-        assert resume_stored().evaluations <= 20
 
 
 @pytest.mark.parametrize(
@@ -326,8 +265,20 @@ def test_any_damage_gives_a_result_or_a_clear_error(start, length, patch):
         ("--bounds x=0:1 -- echo {y}", "no {x}"),
         ("--bounds x=0:1 -- echo {x} {y}", "does not name it"),
         ("--bounds x=0:1 --log x -- echo {x}", "above 0"),
-        ("--bounds x=0:1 --budget 3 -- echo {x}", "at least 16"),
+        ("--bounds x=0:1 --budget 3 --method spsa -- echo {x}", "at least 16"),
         ("--bounds x=0:1,y=0:1 --target 1 -- echo {x} {y}", "one parameter"),
+        ("--choice k=a -- echo {k}", "two levels"),
+        ("--choice k=a,a -- echo {k}", "twice"),
+        ("--choice k=a,,b -- echo {k}", "kernel=rbf,poly"),
+        ("--choice a,b -- echo {k}", "kernel=rbf,poly"),
+        ("--choice k=a,b --bounds k=0:1 -- echo {k}", "in both"),
+        ("--choice k=a,b --x0 k=c -- echo {k}", "not among a"),
+        ("--choice k=a,b --log k -- echo {k}", "--log names"),
+        ("--choice k=a,b --method spsa -- echo {k}", "slopes"),
+        ("--bounds x=0:1 --x0 x=a -- echo {x}", "not a number"),
+        ("--bounds x=0:1 --x0 nan -- echo {x}", "outside"),
+        ("--bounds x=0:1 --metric '' -- echo {x}", "--metric loss"),
+        ("--bounds x=0:1 --accept-changes -- echo {x}", "without --journal"),
         ("--bounds x=0:1 -- ./absent {x}", "Cannot run"),
     ],
 )

@@ -39,7 +39,8 @@ def _methods(ctx: click.Context, param: click.Parameter, typed: str) -> list[str
     return [name for name in METHODS if name.startswith(typed)]
 
 
-x0 = option(
+x0 = partial(
+    option,
     "--x0",
     type=VALUES,
     multiple=True,
@@ -113,7 +114,7 @@ descent = group(
         help=f"{', '.join(METHODS)}. Repeat it to compare methods.  "
         "[default: gd with a rate, else auto]",
     ),
-    x0,
+    x0(),
     bounds(type=LIMITS, help="Limits: 0:5 for all, or x=0:1,y=0: (an empty side is open)."),
     option("--precision", type=NUMBER, help="Stop at a step this short.  [default: 0]"),
     option("--max-iter", type=COUNT, help="The most cycles to run.  [default: 100000]"),

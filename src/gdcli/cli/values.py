@@ -71,6 +71,14 @@ def _interval(text: str) -> tuple[float | None, ...]:
     return tuple(_number(side) if side.strip() else None for side in text.split(":"))
 
 
+def _levels(text: str) -> dict[str, list[str]]:
+    name, _, listed = text.partition("=")
+    levels = [level.strip() for level in listed.split(",")]
+    if not (name.strip() and all(levels)):
+        raise InputError(f"{quoted(text)} is not a name and its levels, as in kernel=rbf,poly.")
+    return {name.strip(): levels}
+
+
 def _typed_number(text: str) -> str:
     """Checked, but kept as text, since its trailing zeros mean something."""
     _number(text, may_be_formula=False)
@@ -89,6 +97,8 @@ VALUES = Value("values", lambda text: NAMED.read(text) if "=" in text else _numb
 INTERVAL = Value("low:high", _interval)
 BOUNDS = Value("name=low:high", lambda text: _pairs(text, _interval, "x=0:1,y=0:"))
 LIMITS = Value("[name=]low:high", lambda t: BOUNDS.read(t) if "=" in t else {EVERY: _interval(t)})
+CHOICE = Value("name=a,b", _levels)
+SETTING = Value("values", lambda text: _pairs(text, str, "a=1") if "=" in text else _number(text))
 
 
 def merged(ctx: click.Context, param: click.Parameter, values: tuple[Any, ...]) -> Any:

@@ -33,6 +33,8 @@ lazy from gdcli.results.tuning import Tuning
 _LONGEST_FORMULA = 400  # characters shown; a longer one has its gradient left to `derive`
 _MOST_TERMS = 12  # likewise, in its sums
 STATUS_STYLES = {0: "bold green", 3: "bold red", 130: "bold yellow"}
+_MATTERS = 0.02  # of the effects of all parameters together
+_MOST_LISTED = 30
 
 
 def minimization(result: Result, formula: str) -> None:
@@ -103,7 +105,10 @@ def tuning(result: Tuning, program: str) -> None:
     page = Page()
     page.verbatim(program)
     rows = result.trace
-    columns = [Column(h, [str(row[h.lower()]) for row in rows]) for h in ("Cycle", "Evaluations")]
+    counts = {"Cycle": "cycle", "Evaluations": "evaluations"}
+    if rows and rows[0]["precision"] is None:  # a row is a run
+        counts = {"Run": "evaluations"}
+    columns = [Column(h, [str(row[key]) for row in rows]) for h, key in counts.items()]
     columns += [*solution_columns(rows, 6), Column("Output", [brief(row["value"]) for row in rows])]
     page.table(with_gaps(rows, columns))
     page.say()
@@ -112,7 +117,19 @@ def tuning(result: Tuning, program: str) -> None:
     if math.isnan(result.value):
         _verdict(page, result)
     else:
+        _influence(page, result)
         _conclusion(page, result, "output")
+
+
+def _influence(page: Page, result: Tuning) -> None:
+    shares = result.importance or {}
+    large = [f"{name} ({share:.0%})" for name, share in shares.items() if share >= _MATTERS]
+    small = [name for name, share in shares.items() if share < _MATTERS]
+    bounded = [f"{name} ({side})" for name, side in result.at_bound.items()]
+    groups = {"Mattered: ": large, "No clear effect: ": small, "On a bound: ": bounded}
+    for label, names in groups.items():
+        if names:
+            page.say(listing(names, _MOST_LISTED), label=label)
 
 
 def _short_gradient(result: Result, formula: str) -> dict[str, str | None]:

@@ -6,6 +6,7 @@ from decimal import Decimal
 from typing import Any
 
 from gdcli.output.page import Column
+from gdcli.output.plain import printable
 from gdcli.results.result import Result
 
 MOST_VARIABLES = 6  # with a column each
@@ -13,10 +14,14 @@ MOST_VARIABLES = 6  # with a column each
 
 def exact(value: Any) -> str:
     """The shortest text that gives the same float back."""
+    if isinstance(value, str):
+        return value
     return "-" if value is None else repr(value if isinstance(value, int) else float(value))
 
 
 def brief(value: Any, digits: int = 6) -> str:
+    if isinstance(value, str):
+        return printable(value)
     if isinstance(value, dict):
         return ",".join(brief(item, digits) for item in value.values())
     return "-" if value is None or math.isnan(value) else f"{value:.{digits}g}"

@@ -53,9 +53,17 @@ def _cells(row: dict[str, Any]) -> list[Any]:
     cells: list[Any] = []
     for key, value in row.items():
         if isinstance(value, dict):
-            cells += [" ".join(map(str, value.values()))] if key == "rate" else value.values()
+            cells += (
+                [" ".join(map(str, value.values()))]
+                if key == "rate"
+                else map(_cell, value.values())
+            )
         elif isinstance(value, list):
             cells += value
         else:
             cells.append(value)
     return cells
+
+
+def _cell(value: object) -> object:
+    return inert(value) if isinstance(value, str) else value

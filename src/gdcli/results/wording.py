@@ -8,6 +8,7 @@ from typing import Any, override
 
 from gdcli.formula.hints import Suspicion
 from gdcli.problem.errors import listing
+from gdcli.problem.parameters import Parameters
 from gdcli.problem.problem import Problem
 from gdcli.problem.space import Point, listed
 from gdcli.solve.proof.outcome import Certainty
@@ -200,6 +201,13 @@ SENTENCES: dict[Enum, str] = {
         "The result, {result:estimate}, does not beat the start's {start:estimate} by more than "
         "the noise."
     ),
+    Tuned.TOO_FEW_RUNS: (
+        "Too few runs were repeated to tell the result, {result:estimate}, from the start's "
+        "{start:estimate} and from noise."
+    ),
+    Tuned.START_FAILED: "The given start failed, so the first setting that worked stands in.",
+    Tuned.OUTLIERS: "Of their repeats, {count:,} lay far from the rest and did not count.",
+    Tuned.DISCONNECTED: "The scheduler was lost, so the search stopped early.",
     Tuned.KEPT_START: "Nothing better was found, so the result is the start.",
     Tuned.UNCHECKED: "Convergence is not checked.",
     Tuned.MEETS_TARGET: "The output, {output:estimate}, meets the target.",
@@ -210,26 +218,26 @@ SENTENCES: dict[Enum, str] = {
         "The nearest to the target is {output:estimate}: the output does not reach it within "
         "--bounds."
     ),
-    Tuned.INTERRUPTED: "Interrupted. The best setting so far is {best:point}.",
-    Tuned.FAILS_AT_END: "The program fails at the setting found: at {at:point}, {cause}",
+    Tuned.INTERRUPTED: "Interrupted. The best setting so far is {best}.",
+    Tuned.FAILS_AT_END: "The program fails at the setting found: at {at}, {cause}",
     Tuned.FAILED_IN_A_ROW: "The program failed {count} times in a row.",
     Tuned.FAILED_EVERY_TIME: "The program failed every time.",
     Tuned.NO_WORKING_START: "If it works somewhere, give that as --x0.",
     Tuned.SOME_FAILED: "Of the evaluations, {count:,} failed.",
-    Tuned.LAST_FAILURE: "The last time, at {at:point}, {cause}",
+    Tuned.LAST_FAILURE: "The last time, at {at}, {cause}",
 }
 _DOWN = {"minimum": "minimum", "maximum": "maximum", "falls": "falls", "floor": "floor"}
 _UP = {"minimum": "maximum", "maximum": "minimum", "falls": "rises", "floor": "ceiling"}
 
 
-def in_words(findings: Iterable[Finding], problem: Problem) -> str:
-    writer, words = _Writer(problem), _UP if problem.maximizes else _DOWN
+def in_words(findings: Iterable[Finding], problem: Problem | None = None) -> str:
+    writer, words = _Writer(problem), _UP if problem and problem.maximizes else _DOWN
     return " ".join(writer.format(SENTENCES[kind], **words, **facts) for kind, facts in findings)
 
 
 class _Writer(Formatter):
-    def __init__(self, problem: Problem) -> None:
-        self.parameters = problem.parameters
+    def __init__(self, problem: Problem | None) -> None:
+        self.parameters = problem.parameters if problem else Parameters(())
 
     @override
     def format_field(self, value: Any, format_spec: str) -> str:

@@ -31,9 +31,9 @@ class Trace:
 
     def __init__(self, rows: RowsShown, has_path: bool = True) -> None:
         self._has_path = has_path
-        self._first = _FIRST if rows is None else 0
-        self._last = _LAST if rows is None else rows if isinstance(rows, int) else None
-        self.latest: deque[RawRow] = deque(maxlen=None if self._last is None else self._last + 1)
+        self.first = _FIRST if rows is None else 0
+        self.last = _LAST if rows is None else rows if isinstance(rows, int) else None
+        self.latest: deque[RawRow] = deque(maxlen=None if self.last is None else self.last + 1)
         self._marked: list[RawRow] = []
 
     def mark(self, row: RawRow) -> None:
@@ -42,12 +42,19 @@ class Trace:
 
     def shown(self) -> list[Row]:
         last = list(self.latest)
-        if self._last is not None:
-            last = last[max(0, len(last) - self._last) :]
-        return _in_order(self._marked[: self._first], last)
+        if self.last is not None:
+            last = last[max(0, len(last) - self.last) :]
+        return _in_order(self._marked[: self.first], last)
 
     def path(self) -> list[Row]:
         return _in_order(self._marked, list(self.latest))
+
+
+def shown_cycles(cycles: int, rows: RowsShown) -> list[int]:
+    """Those that `Trace.shown` keeps, for a caller that holds them all."""
+    trace = Trace(rows)
+    last = cycles if trace.last is None else trace.last
+    return [cycle for cycle in range(cycles) if cycle < trace.first or cycle >= cycles - last]
 
 
 def _in_order(early: list[RawRow], late: list[RawRow]) -> list[Row]:

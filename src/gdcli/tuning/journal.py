@@ -1,99 +1,144 @@
-"""Each evaluation on disk as it ends, so that a run can resume. One JSON object to a line."""
+"""Each run on disk as it ends, whoever chose it. One JSON object to a line."""
 
 import json
 import os
-from collections import defaultdict, deque
+import re
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
-from typing import IO
+from contextlib import ExitStack, contextmanager, suppress
+from typing import IO, Any, NamedTuple
 lazy import fcntl
 
 from gdcli.data.descriptors import is_stream
 from gdcli.data.writing import warn_unwritten
 from gdcli.problem.errors import InputError, listing
-from gdcli.tuning.program import Outcome, read_number
+from gdcli.tuning.fingerprints import Digests, Fingerprints
+from gdcli.tuning.parameters import Domain, Setting
+from gdcli.tuning.running.outcome import Outcome, read_number
 
-FORMAT, FORMAT_VERSION = "gdcli journal", 1
+FORMAT, FORMAT_VERSION = "gdcli journal", 2
 _LONGEST_HEADER = 1 << 24  # bytes; a command line cannot be longer
+_OWNER_ONLY = 0o600  # a command line can hold a token
+_MALFORMED = (ValueError, TypeError, KeyError, AttributeError, RecursionError)
+
+
+class Subject(NamedTuple):
+    """What the runs are of. A journal serves any search of the same subject."""
+
+    command: list[str]
+    metric: str | None
+    maximize: bool
+    target: float | None
 
 
 class Journal:
-    """A run is repeatable, so resuming is running again with the stored outcomes looked up."""
+    def __init__(self, file: IO[bytes], fingerprints: Fingerprints) -> None:
+        self._file: IO[bytes] | None = file
+        self.fingerprints = fingerprints
+        self.runs: list[tuple[Setting, Outcome]] = []  # those that it was opened with
+        self.start: Setting = {}  # of its first search
+        self._digests: Digests = {}
 
-    def __init__(self, file: IO[bytes] | None = None) -> None:
-        self._file = file
-        self._stored: dict[str, deque[Outcome]] = defaultdict(deque)
-
-    def recall(self, setting: Mapping[str, float]) -> Outcome | None:
-        stored = self._stored.get(_key(setting)) if self._stored else None
-        return stored.popleft() if stored else None
-
-    def record(self, setting: Mapping[str, float], outcome: Outcome) -> None:
+    def record(self, setting: Setting, outcome: Outcome) -> None:
+        self._record_files()
         self._append({"at": setting, **outcome._asdict()})
 
     def retract(self, failures: int) -> None:
-        """The latest failures stopped the run. The next one tries them again."""
+        """The latest failures stopped the search. The next one does not count them."""
         self._append({"retry": failures})
+
+    def _record_files(self) -> None:
+        if (digests := self.fingerprints.digests()) != self._digests:
+            self._append({"files": digests})
+            self._digests = digests
 
     def _append(self, entry: Mapping[str, object]) -> None:
         if self._file:
             try:
                 _write_line(self._file, entry)
-            except OSError as error:  # the run goes on, since its result is worth more
+            except OSError as error:  # the search goes on, since its result is worth more
                 warn_unwritten(f"the rest of the journal {self._file.name}", error)
                 self._file = None
 
-    def _resume(self, file: IO[bytes], run: Mapping[str, object], path: object) -> None:
-        file.seek(0)
-        if header := file.readline(_LONGEST_HEADER):
-            _check_header(header, json.loads(json.dumps(run)), path)
-            *lines, torn = file.read().split(b"\n")
-            self._load(lines, path)
-            file.truncate(file.tell() - len(torn))
-        else:
-            _write_line(file, {"format": FORMAT, "format_version": FORMAT_VERSION, "run": run})
-
-    def _load(self, lines: list[bytes], path: object) -> None:
-        entries: list[tuple[str, Outcome]] = []
+    def _load(self, lines: list[bytes], domain: Domain, path: object) -> None:
         for number, line in enumerate(lines, 2):
             try:
-                entry = json.loads(line)
-                if "retry" in entry:
-                    failed = [i for i, (_, outcome) in enumerate(entries) if not outcome.output]
-                    latest_first = failed[::-1]
-                    for index in latest_first[: entry["retry"]]:
-                        del entries[index]
-                elif entry["output"] is None:
-                    entries.append((_key(entry["at"]), Outcome(error=str(entry["error"]))))
-                else:
-                    entries.append((_key(entry["at"]), read_number(entry["output"])))
-            except ValueError, TypeError, KeyError, AttributeError, RecursionError:
+                self._load_entry(json.loads(line), domain.names)
+            except _MALFORMED:
                 raise InputError(f"The journal {path} is damaged at line {number}.") from None
-        for key, outcome in entries:
-            self._stored[key].append(outcome)
+        for setting, _ in self.runs:
+            for member in domain.members:
+                if not member.holds(value := setting[member.name]):
+                    raise InputError(
+                        f"The journal {path} has a run at {member.name} = {value!r:.40}, which "
+                        "this command rules out. Allow that value, or name another file."
+                    )
+
+    def _load_entry(self, entry: dict[str, Any], names: list[str]) -> None:
+        if "files" in entry:
+            self._digests = dict(entry["files"].items())
+        elif "retry" in entry:
+            failed = [index for index, (_, outcome) in enumerate(self.runs) if not outcome.output]
+            for index in failed[::-1][: entry["retry"]]:
+                del self.runs[index]
+        else:
+            output, setting = entry["output"], {name: entry["at"][name] for name in names}
+            outcome = Outcome(error=str(entry["error"])) if output is None else read_number(output)
+            self.runs.append((setting, outcome))
 
 
 @contextmanager
 def open_journal(
-    path: str | os.PathLike[str] | None, run: Mapping[str, object]
+    path: str | os.PathLike[str],
+    subject: Subject,
+    domain: Domain,
+    start: Setting,
+    fingerprints: Fingerprints,
+    accept_changes: bool,
 ) -> Iterator[Journal]:
-    """`run` is everything that decides which settings are tried."""
-    if path is None:
-        yield Journal()
-        return
+    """A journal that is refused is left as it is."""
     if is_stream(path):
         raise InputError(f"A journal is read back, so it must be a file, which {path} is not.")
     with ExitStack() as stack:
         try:
-            file = stack.enter_context(open(path, "a+b", buffering=0))
+            file = stack.enter_context(open(path, "r+b", buffering=0, opener=_created_privately))
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            journal = Journal(file)
-            journal._resume(file, run, path)
+            journal = Journal(file, fingerprints)
+            header = file.readline(_LONGEST_HEADER)
+            journal.start = _checked_start(header, subject, domain, path) if header else start
+            *lines, torn = file.read().split(b"\n")
+            journal._load(lines, domain, path)
+            changed = fingerprints.take(journal._digests)
+            if changed and not accept_changes and any(o.output for _, o in journal.runs):
+                raise InputError(
+                    f"{listing(changed)} changed since the runs in {path} were made. "
+                    "If they still hold, give --accept-changes; otherwise name another journal."
+                )
+            with suppress(PermissionError):  # a file system may have no modes
+                os.fchmod(file.fileno(), _OWNER_ONLY)
+            file.truncate(file.tell() - len(torn))
+            _write_header(file, header, subject, domain, start)
         except BlockingIOError:
             raise InputError(f"The journal {path} is in use by another run.") from None
         except OSError as error:
             raise InputError(f"Cannot keep the journal {path}: {error.strerror}.") from None
+        journal._record_files()
         yield journal
+
+
+def _created_privately(path: str, flags: int) -> int:
+    return os.open(path, flags | os.O_CREAT, _OWNER_ONLY)
+
+
+def _write_header(
+    file: IO[bytes], old: bytes, subject: Subject, domain: Domain, start: Setting
+) -> None:
+    if not old:
+        run = {**subject._asdict(), "parameters": domain.numbers, "x0": start}
+        run["choices"] = domain.labels
+        _write_line(file, {"format": FORMAT, "format_version": FORMAT_VERSION, "run": run})
+    elif version := re.search(rb'"format_version":\s*1', old):
+        # Format 2 only adds to format 1, so one byte migrates it, and no crash can tear that.
+        os.pwrite(file.fileno(), b"2", version.end() - 1)
 
 
 def _write_line(file: IO[bytes], entry: Mapping[str, object]) -> None:
@@ -108,24 +153,28 @@ def _write_line(file: IO[bytes], entry: Mapping[str, object]) -> None:
         raise
 
 
-def _check_header(line: bytes, run: Mapping[str, object], path: object) -> None:
+def _checked_start(line: bytes, subject: Subject, domain: Domain, path: object) -> Setting:
+    """What still applies of the start in a header, if that is of the same subject."""
     try:
         header = json.loads(line)
         is_journal = header["format"] == FORMAT and line.endswith(b"\n")
-        version = header["format_version"]
-        changed = [key for key in run if header["run"][key] != run[key]]
-    except ValueError, TypeError, KeyError, RecursionError:
+        if is_journal and header["format_version"] > FORMAT_VERSION:
+            raise InputError(f"The journal {path} is from a later release of gdcli.")
+        run = header["run"]
+        changed = [key for key, value in subject._asdict().items() if run.get(key) != value]
+        names = {name for name, *_ in run["parameters"]} | set(run.get("choices", ()))
+        start = {
+            m.name: run["x0"][m.name] for m in domain.members if m.holds(run["x0"].get(m.name))
+        }
+    except InputError:
+        raise
+    except _MALFORMED:
         is_journal = False
     if not is_journal:
         raise InputError(f"{path} is not a gdcli journal. It was left as it is.")
-    if version != FORMAT_VERSION:
-        raise InputError(f"The journal {path} is from a later release of gdcli.")
-    if changed:
+    if changed := changed + ["set of parameters"] * (names != set(domain.names)):
         raise InputError(
             f"The journal {path} is of another command, with a different {listing(changed)}. "
             "It was left as it is: repeat that command, or name another file."
         )
-
-
-def _key(setting: Mapping[str, float]) -> str:
-    return json.dumps(setting, sort_keys=True)
+    return start

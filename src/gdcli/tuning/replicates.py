@@ -5,12 +5,12 @@ from statistics import fmean, stdev
 from typing import NamedTuple
 
 from gdcli.inference.student import t_reach
-from gdcli.problem.space import Point
 
 
-class Replicates(NamedTuple):
-    x: Point
-    values: list[float]  # without the failures
+class Replicates[X](NamedTuple):
+    x: X
+    values: list[float]  # without the failures and the outliers
+    outliers: int = 0
 
     @property
     def mean(self) -> float:
@@ -25,7 +25,7 @@ class Replicates(NamedTuple):
         return self.deviation / math.sqrt(len(self.values) or 1)
 
 
-def margin_of_error(*groups: Replicates) -> float:
+def margin_of_error[X](*groups: Replicates[X]) -> float:
     """What one mean, or the difference of two, stays within by chance 95 times in 100 (Welch)."""
     total = sum(group.stderr**2 for group in groups)
     if math.isnan(total):

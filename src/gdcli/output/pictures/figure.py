@@ -75,6 +75,8 @@ class Panel(NamedTuple):
     log_y: bool = False
     height: float = 1.0  # relative to the other panels
     same_units: bool = False  # right angles must look like right angles
+    is_small: bool = False  # one of several side by side, below the first
+    x_names: Sequence[str] = ()  # of the categories at 0, 1, 2 and so on
     title: str = ""  # begins a new cell of a grid
     zero_at: float | None = None  # where 0 stands on a log axis for x
     is_beside: bool = False  # it stands to the right of the one before, on axes of its own

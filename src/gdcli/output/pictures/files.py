@@ -73,7 +73,8 @@ def _compose(figure: Figure, dpi: int) -> tuple[matplotlib.figure.Figure, list[M
     """Draw everything, and also return what changes in an animation."""
     sheet = matplotlib.figure.Figure(dpi=dpi, layout="constrained")
     is_row = any(panel.is_beside for panel in figure.panels)
-    placed, width, height = (_row if is_row else _grid)(sheet, figure)
+    layout = _gallery if figure.panels[-1].is_small else _row if is_row else _grid
+    placed, width, height = layout(sheet, figure)
     moving, handles = [], {}
     for axes, panel in zip(placed, figure.panels, strict=True):
         for layer in panel.layers:
@@ -94,6 +95,23 @@ def _row(sheet: matplotlib.figure.Figure, figure: Figure) -> tuple[list[Axes], f
         if not panel.log_x:
             axes.locator_params(axis="x", nbins=6)
     return placed, _ROW_WIDTH, _HEIGHT
+
+
+def _gallery(sheet: matplotlib.figure.Figure, figure: Figure) -> tuple[list[Axes], float, float]:
+    """One wide panel over rows of small ones, which share their scale."""
+    first, *rest = figure.panels
+    columns = min(len(rest), round(_WIDTH / _CELL_WIDTH))
+    rows = math.ceil(len(rest) / columns)
+    cells = sheet.add_gridspec(1 + rows, columns, height_ratios=[1, *[rest[0].height] * rows])
+    placed = [sheet.add_subplot(cells[0, :])]
+    _frame(placed[0], first, (_WIDTH, _CELL_HEIGHT))
+    for index, panel in enumerate(rest):
+        placed.append(axes := sheet.add_subplot(cells[columns + index]))
+        _frame(axes, panel, (_WIDTH / columns, _CELL_HEIGHT))
+        if index % columns:
+            axes.set_ylabel("")
+            axes.tick_params(which="both", labelleft=False)
+    return placed, _WIDTH, _CELL_HEIGHT * (1.4 + rest[0].height * rows)
 
 
 def _grid(sheet: matplotlib.figure.Figure, figure: Figure) -> tuple[list[Axes], float, float]:
@@ -172,6 +190,10 @@ def _frame(axes: Axes, panel: Panel, inches: tuple[float, float]) -> None:
         axes.locator_params(axis="x", numticks=5)
     if panel.zero_at:
         _mark_zero(axes, panel.zero_at)
+    if names := panel.x_names:
+        is_tight = len("  ".join(names)) > _LETTERS * across
+        tilt: Any = {"rotation": 45, "ha": "right"} if is_tight else {}
+        axes.set_xticks(range(len(names)), names, **tilt)
     if max(map(abs, panel.x_range)) > 1e5 and not panel.log_x:
         axes.locator_params(axis="x", nbins=5)
     if panel.layers and panel.layers[0].shape not in (Shape.CONTOURS, Shape.CLASS):

@@ -2,18 +2,14 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from gdcli.output.pictures.figure import Layer, Panel, Shape, framed
 from gdcli.output.pictures.tracks import tracks
 from gdcli.problem.space import EPSILON
 from gdcli.results.result import Result
-lazy from gdcli.results.tuning import Tuning
 
 _PACES = {"fastest": 2, "slow": 1, "overshooting": 4, "divergent": 0}  # each one's series
 _NEAR_ZERO = 1e-6  # of the first value
 _LOPSIDED, _SHORT_RUN = 30, 10  # one run so many times another's length needs a log scale
-_WIDE_RANGE = 10  # likewise, of the highest output to the lowest
 
 
 def descent(result: Result, value_name: str) -> list[Panel]:
@@ -34,20 +30,6 @@ def descent(result: Result, value_name: str) -> list[Panel]:
     return _stacked(
         "epochs" if result.solved.plan.in_epochs else "cycles", name, values, steps, True, log_x
     )
-
-
-def tuning(result: Tuning) -> list[Panel]:
-    outputs = np.array(result.outputs)
-    count = np.arange(1.0, len(outputs) + 1)
-    values = [Layer(Shape.DOTS, count, outputs, 5, "each run", count)]
-    steps = []
-    if result.path:
-        at, lengths, means = map(np.array, zip(*result.path, strict=True))
-        values.append(Layer(Shape.LINE, at, means, 0, "each cycle", at))
-        steps.append(Layer(Shape.STEPS, at, lengths, 0, "", at))
-    finite = outputs[np.isfinite(outputs)]
-    log_y = len(finite) > 0 and finite.min() >= 0 and finite.max() > _WIDE_RANGE * finite.min()
-    return _stacked("evaluations", "output", values, steps, bool(log_y), False)
 
 
 def sweep(runs: Sequence[Result]) -> Panel:

@@ -15,6 +15,7 @@ from gdcli.results.result import Result
 lazy from gdcli.objectives.example import ExampleObjective
 lazy from gdcli.output.pictures.descents import is_lesson, lesson_panels
 lazy from gdcli.output.pictures.fits import MOST_CURVES, fit_panels
+lazy from gdcli.output.pictures.searches import tuning_panels
 lazy from gdcli.results.derivation import Derivation
 lazy from gdcli.results.fit import Fit
 lazy from gdcli.results.study import Groups
@@ -85,8 +86,10 @@ def _noting(figure: Figure, left_out: int) -> Figure:
 
 def tuning(result: Tuning, style: Style) -> Figure:
     outputs = Readout("output", np.arange(len(result.outputs)) + 1.0, result.outputs)
-    panels = histories.tuning(result)
-    return Figure(_title(result.typed), _caption(result, "cycle"), panels, "evaluation", [outputs])
+    runs = f"{result.evaluations:,} run{'' if result.evaluations == 1 else 's'}"
+    caption = f"{result.method}, {result.status} after {runs}"
+    # A picture gets passed around, and the program's arguments may hold a token.
+    return Figure(_title(result.name), caption, tuning_panels(result), "run", [outputs])
 
 
 def _descent(result: Result, value_name: str, style: Style) -> list[Panel]:

@@ -184,7 +184,8 @@ def _axis(panel: Panel, width: int, plain: bool) -> list[str]:
     if panel.zero_at:
         zero = float(_shares(panel.zero_at, panel.x_range, True))
         ticks = [(zero, "0"), *(each for each in ticks if each[0] > zero + _ZERO_ROOM)]
-    for share, label in ticks:
+    named = [(float(_shares(i, panel.x_range, False)), n) for i, n in enumerate(panel.x_names)]
+    for share, label in named or ticks:
         column = min(int(share * width), width - 1)
         start = min(max(column + 1 - len(label) // 2, 0), width + 1 - len(label))
         if start > len(labels) or not labels:

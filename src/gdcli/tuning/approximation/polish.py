@@ -9,7 +9,7 @@ from gdcli.problem.objective import Objective
 from gdcli.problem.oracle import Oracle
 from gdcli.problem.space import EPSILON, Point, axis, each, largest, like, listed
 from gdcli.solve.methods.searching import lbfgs
-from gdcli.tuning.experiment import ProgramExperiment
+from gdcli.tuning.approximation.experiment import ProgramExperiment
 
 _PATIENCE = 6  # points in a row that are no better; a rough function gives little else
 _MEMORY = 30  # of L-BFGS: all its steps, as a rule, since each was costly

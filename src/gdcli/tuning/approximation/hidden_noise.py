@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from gdcli.problem.space import Point
 from gdcli.solve.methods.experiment import successful
-from gdcli.tuning.experiment import ProgramExperiment
+from gdcli.tuning.approximation.experiment import ProgramExperiment
 from gdcli.tuning.replicates import Replicates
 
 _SPACING = 1e-5  # of the way to a random point: a smooth function's third differences vanish there
@@ -24,7 +24,7 @@ class Noise(NamedTuple):
 
 def hidden_noise(
     experiment: ProgramExperiment,
-    start: Replicates,
+    start: Replicates[Point],
     random_point: Callable[[], Point],
     pairs: int,
 ) -> Noise:
@@ -36,7 +36,7 @@ def hidden_noise(
         return Noise(roughness, is_repeatable=True)
     if deviation := _first_disagreement(experiment, start.x, random_point, pairs):
         return Noise(deviation, is_repeatable=False)
-    outputs = set(successful(trial.value for trial in experiment.history))
+    outputs = set(successful(run.value for run in experiment.ledger.runs))
     if len(outputs) == 2:  # yes or no, each all but certain where it was seen
         return Noise((max(outputs) - min(outputs)) / 2, is_repeatable=False)
     return Noise(roughness, is_repeatable=True)
@@ -60,7 +60,7 @@ def _first_disagreement(
         pair = Replicates(x, successful(experiment.measure([x, x])))
         if pair.deviation > 0:
             return pair.deviation
-        outcomes = {trial.value for trial in experiment.history}
+        outcomes = {run.value for run in experiment.ledger.runs}
         if not _are_whole(experiment, pair.values) or len(outcomes) > _MOST_OUTCOMES:
             break
     return None

@@ -1,7 +1,7 @@
 """Tuning as a problem that the loop can run."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import override
 
@@ -9,7 +9,7 @@ from gdcli.problem.box import Box
 from gdcli.problem.objective import Objective
 from gdcli.problem.parameters import Parameters
 from gdcli.problem.space import Point, listed
-from gdcli.tuning.parameters import Parameter
+from gdcli.tuning.parameters import Parameter, Setting
 
 
 @dataclass(frozen=True)
@@ -32,10 +32,8 @@ class SearchSpace(Parameters):
     def named(self, x: Point) -> dict[str, float]:
         return {member.name: member.value(at) for member, at in self._paired(x)}
 
-    def with_given(self, x: Point, given: Mapping[str, float]) -> Point:
-        return self.point(
-            [m.coordinate(given[m.name]) if m.name in given else at for m, at in self._paired(x)]
-        )
+    def at(self, setting: Setting) -> Point:
+        return self.point([m.coordinate(float(setting[m.name])) for m in self.members])
 
     def rounded(self, x: Point) -> Point:
         return self.point([member.rounded(at) for member, at in self._paired(x)])

@@ -17,12 +17,16 @@ import threading
 import time
 from contextlib import suppress
 from typing import IO
+lazy import re
 
-# The exit code, or None past the timeout, and the ends of stdout and of stderr.
-type Ending = tuple[int | None, bytes, bytes]
+# The program's words, its folder, its timeout, and a pattern for the line that has its result.
+type Request = tuple[list[bytes], bytes | None, float | None, str | None]
+# The exit code, or None past the timeout; the ends of stdout and of stderr; the line sought.
+type Ending = tuple[int | None, bytes, bytes, str]
 
 _TAIL = 4096  # bytes of output that are looked at
-_CHUNK = 1 << 20  # the most that a pipe holds
+_CHUNK = 1 << 20  # the most that a pipe holds, and the longest line that is searched whole
+_COLOUR = r"\x1b\[[0-9;?]*[A-Za-z]"
 _FOREVER = 1e8  # seconds: about the most that `select` takes everywhere
 _LATE_OUTPUT = 0.05  # seconds that a child which outlives the program, such as `tee`, has to print
 _DISMISSAL = 2.0  # seconds that a keeper has to end by itself
@@ -42,14 +46,14 @@ class Keeper:
         self._requests, self._replies = self._process.stdin, self._process.stdout
         self.is_gone = False
 
-    def run(self, words: list[str], timeout: float | None) -> Ending:
+    def run(self, request: Request) -> Ending:
         """Raises OSError if the program cannot be started."""
         try:
-            _send(([os.fsencode(word) for word in words], timeout), self._requests)
+            _send(request, self._requests)
             reply: Ending | int = marshal.load(self._replies)
         except OSError, EOFError, ValueError:  # it was killed, or dismissed by another thread
             self.dismiss()
-            return -signal.SIGKILL, b"", b""
+            return -signal.SIGKILL, b"", b"", ""
         if isinstance(reply, int):
             raise OSError(reply, os.strerror(reply))
         return reply
@@ -68,7 +72,28 @@ class Keeper:
         self._replies.close()
 
 
-def _send(message: tuple[list[bytes], float | None] | Ending | int, pipe: IO[bytes]) -> None:
+class _Tail:
+    """The end of a stream, and its last line that matches a pattern, however much follows."""
+
+    def __init__(self, pattern: str | None) -> None:
+        self._pattern, self._unfinished = pattern, b""
+        self.end, self.line = b"", ""
+
+    def add(self, chunk: bytes) -> None:
+        self.end = (self.end + chunk)[-_TAIL:]
+        if self._pattern:
+            lines, _, rest = (self._unfinished + chunk).replace(b"\r", b"\n").rpartition(b"\n")
+            self._unfinished = rest[-_CHUNK:]
+            text = re.sub(_COLOUR, "", lines.decode(errors="replace"))
+            if starts := [match.start() for match in re.finditer(self._pattern, text)]:
+                self.line = text[text.rfind("\n", 0, starts[-1]) + 1 :].partition("\n")[0]
+
+    def last_match(self) -> str:
+        self.add(b"\n")
+        return self.line
+
+
+def _send(message: Request | Ending | int, pipe: IO[bytes]) -> None:
     marshal.dump(message, pipe)
     pipe.flush()
 
@@ -82,23 +107,26 @@ def _serve() -> None:
     try:
         with suppress(EOFError, BrokenPipeError):
             while True:
-                words, timeout = marshal.load(sys.stdin.buffer)
-                _send(_run(words, timeout, wakeups), sys.stdout.buffer)
+                _send(_run(marshal.load(sys.stdin.buffer), wakeups), sys.stdout.buffer)
     finally:
         _end_session(os.getpid())
     os._exit(0)  # with no second try at a reply that has no reader
 
 
-def _run(words: list[bytes], timeout: float | None, wakeups: int) -> Ending | int:
+def _run(request: Request, wakeups: int) -> Ending | int:
     """How the program ended, or the number of the error that kept it from starting."""
+    words, folder, timeout, pattern = request
     # Pipes, since a program that opens /dev/stdout anew would write over what is in a file.
     pipe = subprocess.PIPE
     try:
-        program = subprocess.Popen(words, stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe)
+        program = subprocess.Popen(
+            words, stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe, cwd=folder
+        )
     except OSError as error:
         return error.errno or 0
     assert program.stdout and program.stderr
-    tails = {program.stdout: b"", program.stderr: b""}
+    output, errors = _Tail(pattern), _Tail(pattern)
+    tails = {program.stdout: output, program.stderr: errors}
     deadline = time.monotonic() + (timeout or _FOREVER)
     try:
         while program.poll() is None and time.monotonic() < deadline:
@@ -109,10 +137,10 @@ def _run(words: list[bytes], timeout: float | None, wakeups: int) -> Ending | in
             _end_session(os.getpid())
             program.wait()
     _read_rest(tails, wakeups)
-    return code, tails[program.stdout], tails[program.stderr]
+    return code, output.end, errors.end, output.last_match() or errors.last_match()
 
 
-def _read(tails: dict[IO[bytes], bytes], wakeups: int, deadline: float) -> None:
+def _read(tails: dict[IO[bytes], _Tail], wakeups: int, deadline: float) -> None:
     """Wait for output or a signal. Keep the end of each pipe's output, and close it at its end."""
     pipes = {pipe.fileno(): pipe for pipe in tails if not pipe.closed}
     requests, seconds = sys.stdin.fileno(), max(deadline - time.monotonic(), 0)
@@ -121,12 +149,12 @@ def _read(tails: dict[IO[bytes], bytes], wakeups: int, deadline: float) -> None:
             raise EOFError
         chunk = os.read(ready, _CHUNK)
         if pipe := pipes.get(ready):
-            tails[pipe] = (tails[pipe] + chunk)[-_TAIL:]
+            tails[pipe].add(chunk)
             if not chunk:
                 pipe.close()
 
 
-def _read_rest(tails: dict[IO[bytes], bytes], wakeups: int) -> None:
+def _read_rest(tails: dict[IO[bytes], _Tail], wakeups: int) -> None:
     deadline = time.monotonic() + _LATE_OUTPUT
     while not all(pipe.closed for pipe in tails):
         _read(tails, wakeups, deadline)

@@ -1,0 +1,1 @@
+"""How one setting becomes one number: here, or on a cluster."""
