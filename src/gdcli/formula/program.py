@@ -4,7 +4,13 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from gdcli.formula.compiled import MAX_VARIABLES, Formula
-from gdcli.formula.families.indices import MAX_TERMS, check_shapes, natural_order, respelled_keys
+from gdcli.formula.families.indices import (
+    MAX_TERMS,
+    MOST_COUPLED,
+    check_shapes,
+    natural_order,
+    respelled_keys,
+)
 from gdcli.formula.families.unrolling import unrolled
 from gdcli.formula.graph import REDUCTIONS
 from gdcli.formula.statements import (
@@ -76,7 +82,8 @@ def read_program(
         compiled = lay_out([top], variables)
     else:
         compiled = Formula(*unrolled(objective, fixed), variables.names)
-    return Program(variables.names, compiled, rows, objective, fixed, lift(top, runs, variables))
+    lifted = lift(top, runs, variables) if len(variables.names) > MOST_COUPLED else None
+    return Program(variables.names, compiled, rows, objective, fixed, lifted)
 
 
 def read_formula(

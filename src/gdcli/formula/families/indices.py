@@ -9,6 +9,7 @@ from gdcli.formula.graph import REDUCTIONS, Graph
 from gdcli.formula.parser import constant
 from gdcli.problem.errors import InputError
 
+MOST_COUPLED = 300  # variables that may all meet; up to here a dense Hessian is the faster way
 MAX_TERMS = 5_000_000
 MAX_INDEX = 10**9
 

@@ -12,6 +12,7 @@ import numpy as np
 
 from gdcli.formula.compiled import Formula
 from gdcli.formula.families.grid import runs
+from gdcli.formula.families.indices import MOST_COUPLED
 from gdcli.formula.families.layout import lay_out
 from gdcli.formula.families.rows import Rows, Run
 from gdcli.formula.families.system import System
@@ -21,7 +22,6 @@ from gdcli.formula.graph import Graph
 from gdcli.formula.parser import expand
 from gdcli.formula.statements import Expression
 
-_MOST_DENSE = 300  # variables that may all meet; up to here a dense Hessian is the faster way
 _SHORT = 16  # variables in a sum, whose pairs cost less than a variable and an equation would
 
 
@@ -34,8 +34,6 @@ class Lifted(NamedTuple):
 
 
 def lift(objective: Terms, rows: Sequence[Run], variables: Variables) -> Lifted | None:
-    if len(variables.names) <= _MOST_DENSE:
-        return None
     lifter = _Lifter()
     objective = lifter.terms(objective, is_bent=False)
     rows = [run._replace(terms=lifter.terms(run.terms, is_bent=False)) for run in rows]
@@ -106,7 +104,7 @@ def _curved_inputs(terms: Terms) -> set[str]:
 
 def _is_long(totals: Totals) -> bool:
     width = _width(totals)
-    return width > _SHORT and len(totals.lengths) * width**2 > _MOST_DENSE**2
+    return width > _SHORT and len(totals.lengths) * width**2 > MOST_COUPLED**2
 
 
 def _width(origin: Members | Totals) -> int:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gdcli.problem.space import EPSILON, Flags
+from gdcli.problem.space import EPSILON, Array, Flags
 from gdcli.problem.sparse import Entries
 from gdcli.steps.constrained.face import LEAST_SHIFT, Face, Move, best_move
 from gdcli.steps.constrained.iterate import Iterate
@@ -35,12 +35,29 @@ class Balance(NamedTuple):
     hessian: Entries  # of the Lagrangian
 
 
+class Hint(NamedTuple):
+    multipliers: Array
+
+
 def balance(here: Iterate) -> Balance:
     """Least-squares multipliers of the right signs, from the point alone."""
     rows = np.where(here.active, 0.0, -np.inf)
-    move = best_move(Face(here, here.active), here.gradient, rows, here.program.is_equality)
+    face = Face(here, here.active)
+    move = _as_hinted(face) or best_move(face, here.gradient, rows, here.program.is_equality)
     hessian = here.hessian(move.multipliers)
     return Balance(here.rescaled(hessian), move, hessian)
+
+
+def _as_hinted(face: Face) -> Move | None:
+    """Where more rows are active than are needed, many multipliers balance the slope. Those
+    nearest to a barrier's have the right signs, which pivoting would take long to find."""
+    at, hint = face.at, face.at.program.oracle.recall(Hint)
+    if hint is None:
+        return None
+    guess = hint.multipliers * face.working
+    step, change = face.solve(at.force(guess), np.zeros(len(guess)))
+    has_signs = (at.program.is_equality | (guess + change >= 0)).all()
+    return Move(step, guess + change, face, is_optimal=True) if has_signs else None
 
 
 def descend(here: Iterate) -> Iterator[tuple[Iterate, float]]:

@@ -10,6 +10,9 @@ import numpy as np
 from gdcli.problem.space import Array
 from gdcli.problem.sparse import Entries
 
+_DENSE = 10  # times the root of the order: more entries than this make a row dense, as in AMD
+_FAINT = 1e-5  # its weight, lest every small pivot beside it be delayed into one dense block
+
 # Ordering a matrix costs four factorizations, so a solver whose factors are no longer wanted waits
 # here for another matrix of its pattern. The key is only a hint: a solver checks the pattern.
 _idle: deque[tuple[tuple[int, int], feral.Solver]] = deque(maxlen=3)
@@ -24,19 +27,23 @@ def factor_sparse(
     if not np.isfinite(values).all():
         return np.zeros_like, False
     values[columns >= variables] -= give
+    is_dense = np.bincount(matrix.rows) > _DENSE * matrix.shape[0] ** 0.5
+    is_dense[:variables] = False
+    weights = np.where(is_dense, _FAINT, 1.0)
+    values *= weights[rows] * weights[columns]
     compressed = feral.CscMatrix.from_triplet(matrix.shape[0], rows, columns, values)
     key = compressed.n, compressed.nnz
     solver = _solver_for(key)
 
     def solve(target: Array) -> Array:
-        solution: Array = solver.solve(target)
+        solution: Array = weights * solver.solve(weights * target)
         return solution
 
     weakref.finalize(solve, _idle.append, (key, solver))
     status, inertia = solver.factor(compressed)
     if status != feral.FactorStatus.SUCCESS:
         return np.zeros_like, False
-    return solve, inertia.n_pos == variables
+    return solve, inertia.n_pos >= variables  # more only by rounding, in rows that repeat others
 
 
 def _solver_for(key: tuple[int, int]) -> feral.Solver:

@@ -42,6 +42,7 @@ _NEARLY_FEASIBLE = 1e-4
 _MOST_VIOLATION = 1e2  # times that at the start
 _SWITCH_VALUE, _SWITCH_VIOLATION = 2.3, 1.1  # Wächter and Biegler's exponents
 _BACKTRACKS, _CORRECTIONS = 20, 3
+_PRESSED = 1e3  # times its slack, in the problem's units: with such a force a row surely binds
 _DRIFT = 100  # when a row's unit has changed by this factor, the filter starts afresh
 
 
@@ -97,7 +98,9 @@ class Barrier:
             return ~self.soft
         limit = self._direction(self._residuals(self.here, self.slacks), 0.0)
         closes: Flags = limit.slacks / self.slacks < limit.multipliers / self.multipliers
-        return closes | ~self.soft
+        norms, unit = self.here.norms, self.here.scales.unit
+        is_pressed: Flags = self.multipliers * norms / unit > _PRESSED * self.slacks / norms
+        return closes | is_pressed | ~self.soft
 
     def _guess_multipliers(self) -> None:
         """By least squares, so that the first step sees the curvature of the equalities."""

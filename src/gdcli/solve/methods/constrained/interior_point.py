@@ -11,12 +11,12 @@ from gdcli.problem.objective import Sample, Step, Steps
 from gdcli.problem.oracle import Oracle
 from gdcli.problem.space import Array, Point, vector
 from gdcli.solve.methods.constrained.barrier import Barrier
-from gdcli.steps.constrained.descent import descend, has_run_away
+from gdcli.steps.constrained.descent import Hint, descend, has_run_away
 from gdcli.steps.constrained.elastic import relaxed
 from gdcli.steps.constrained.face import Face
 from gdcli.steps.constrained.iterate import Iterate
 from gdcli.steps.constrained.kinks import anchored, is_on_kink, rounded, sharpened
-from gdcli.steps.constrained.matrices import diagonal
+from gdcli.steps.constrained.matrices import diagonal, row_maxima
 from gdcli.steps.constrained.program import NonlinearProgram
 from gdcli.steps.constrained.restoration import restore, zeroed
 from gdcli.steps.constrained.scales import spans
@@ -31,6 +31,7 @@ _LEVEL = 1e-8  # a slope along the constraints, in the problem's units
 _KINK_WIDTHS = 1e-2, 1e-3, 1e-4, 1e-5, 1e-6, 1e-8, 1e-10, 1e-12, 1e-14, 1e-16
 _KINK_ROUNDS = 8
 _FAR = 1e20  # times the first scale: time to ask whether there is a floor
+_MANY_ROWS = 5
 _OTHER_STARTS = 20  # tried before a small problem is called infeasible
 
 _SEARCH_EVALUATIONS = 1_500  # after which no further start is tried
@@ -41,8 +42,7 @@ type Stage[T] = Generator[Step, None, T]
 def interior_point(oracle: Oracle, start: Sample) -> Steps:
     oracle.scale = _first_scale(NonlinearProgram(oracle), vector(start.x))
     here = Iterate(NonlinearProgram(oracle), vector(start.x))
-    if not here.is_defined:
-        here = next(_other_starts(here), here)
+    here = _fanned_out(here) if here.is_defined else next(_other_starts(here), here)
     if here.is_defined:
         yield from _across_kinks(here) if here.program.has_kinks else _minimize(here)
 
@@ -144,6 +144,8 @@ def _barrier(start: Iterate) -> Stage[tuple[Iterate | None, Iterate]]:
     if has_run_away(end) and not barrier.is_solved and not start.is_feasible:
         return None, start  # so far out, rounding would hide a contradiction
     found = restore(end, barrier.binding()) if barrier.is_solved else None
+    if found and not end.program.is_small and np.count_nonzero(found.active) > len(end.x):
+        end.program.oracle.keep(Hint(barrier.multipliers))
     return found or restore(end, end.program.is_equality), end
 
 
@@ -187,6 +189,15 @@ def _locally(start: Iterate) -> Steps:
     found, _ = yield from _nearly_optimal(start)
     if found is not None:
         yield from _polished(found)
+
+
+def _fanned_out(start: Iterate) -> Iterate:
+    """A row about distances has no slope while its variables are all alike, so set them apart."""
+    has_slope = row_maxima(start.jacobian, start.scales.size) > 0
+    if np.count_nonzero(start.violation[~has_slope]) < _MANY_ROWS:
+        return start
+    there = start.moved(start.x + start.program.scale * np.linspace(-1, 1, len(start.x)))
+    return Iterate(start.program, there.x) if there.is_defined else start
 
 
 def _other_starts(start: Iterate) -> Iterator[Iterate]:
