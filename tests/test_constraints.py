@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
-from scipy.optimize import isotonic_regression, linprog
+from scipy.optimize import brentq, isotonic_regression, linear_sum_assignment, linprog
 
 import gdcli
 
@@ -261,6 +261,38 @@ def test_a_dense_row_gives_the_softmax():
     )
     weights = np.exp(np.sin(np.arange(1, 3001)))
     assert point(result) == approx(weights / weights.sum(), rel=1e-10)
+
+
+def test_a_long_linear_conflict_is_certain():
+    rising = ["x[i] <= x[i+1] for i=1..99", "x[1] >= x[100]+1"]
+    result = gdcli.minimize("sum((x[i]-sin(i))^2, i=1..100)", subject_to=rising)
+    assert result.status == "infeasible" and "is certain" in result.message
+
+
+def test_a_variable_that_is_free_to_move_makes_no_strict_minimum():
+    result = solved("sum(x[i]^2, i=1..3)", "x[i] <= x[i+1] for i=1..3")
+    assert "Other points are as good" in result.message
+
+
+def test_an_assignment_ends_on_its_degenerate_vertex():
+    result = solved(
+        "sum(sum(x[i,j]*sin(i*j+i), j=1..18), i=1..18)",
+        *("sum(x[i,j], j=1..18) = 1 for i=1..18", "sum(x[i,j], i=1..18) = 1 for j=1..18"),
+        **POSITIVE,
+    )
+    i, j = np.indices((18, 18)) + 1
+    costs = np.sin(i * j + i)
+    assert result.value == approx(costs[linear_sum_assignment(costs)].sum(), rel=1e-12)
+
+
+def test_a_chain_hangs_as_a_catenary_though_its_links_start_with_no_length():
+    result = solved(
+        "sum(y[i], i=1..99)/100",
+        "(x[i+1]-x[i])^2+(y[i+1]-y[i])^2 = 0.02^2 for i=0..99",
+        fix={"x[0]": 0, "y[0]": 0, "x[100]": 1, "y[100]": 0},
+    )
+    a = brentq(lambda a: a * math.sinh(0.5 / a) - 1, 0.1, 1)
+    assert result.solution["y[50]"] == approx(a - a * math.cosh(0.5 / a), rel=1e-3)
 
 
 def test_a_large_saddle_is_left_without_constraints():

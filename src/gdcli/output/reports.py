@@ -98,6 +98,7 @@ def data_fit(result: Fit | Groups) -> None:
         describe_parameters(page, fit)
         if fit.constraints:
             describe_constraints(page, fit.constraints)
+            page.say("A price is the change in the mean loss per row.")
         _verdict(page, fit)
 
 

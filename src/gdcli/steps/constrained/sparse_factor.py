@@ -9,6 +9,7 @@ import numpy as np
 
 from gdcli.problem.space import Array
 from gdcli.problem.sparse import Entries
+from gdcli.steps.constrained.matrices import row_maxima
 
 _DENSE = 10  # times the root of the order: more entries than this make a row dense, as in AMD
 _FAINT = 1e-5  # its weight, lest every small pivot beside it be delayed into one dense block
@@ -27,9 +28,7 @@ def factor_sparse(
     if not np.isfinite(values).all():
         return np.zeros_like, False
     values[columns >= variables] -= give
-    is_dense = np.bincount(matrix.rows) > _DENSE * matrix.shape[0] ** 0.5
-    is_dense[:variables] = False
-    weights = np.where(is_dense, _FAINT, 1.0)
+    weights = _weights(matrix, variables)
     values *= weights[rows] * weights[columns]
     compressed = feral.CscMatrix.from_triplet(matrix.shape[0], rows, columns, values)
     key = compressed.n, compressed.nnz
@@ -44,6 +43,13 @@ def factor_sparse(
     if status != feral.FactorStatus.SUCCESS:
         return np.zeros_like, False
     return solve, inertia.n_pos >= variables  # more only by rounding, in rows that repeat others
+
+
+def _weights(matrix: Entries, variables: int) -> Array:
+    """A variable with only tiny entries is scaled up, or its pivot would be taken for 0."""
+    largest = row_maxima(matrix, np.ones(matrix.shape[0]))[:variables]
+    is_dense = np.bincount(matrix.rows)[variables:] > _DENSE * matrix.shape[0] ** 0.5
+    return np.append(np.where(largest > 0, largest, 1) ** -0.5, np.where(is_dense, _FAINT, 1.0))
 
 
 def _solver_for(key: tuple[int, int]) -> feral.Solver:

@@ -126,7 +126,7 @@ class Model:
             return True
         direction = direction / (abs(direction) / at.scales.size).max()
         curvature = float(direction @ product(self.hessian, direction))
-        if not curvature > 0:
+        if not curvature > LEAST_SHIFT * at.scales.unit * ((direction / self._reach) ** 2).sum():
             return False
         rise = max(_CLEAR * self.noise, _PAST**2 * self._gap)
         distance = max(math.sqrt(2 * rise / curvature), _SHORTEST_TEST)
