@@ -20,7 +20,6 @@ from gdcli.solve.job import Job, Strategy, noting_moved_start
 from gdcli.solve.solver import solve
 from gdcli.solve.strategies.local import first_start, local_minimum
 from gdcli.solve.trace import Progress
-lazy from gdcli.objectives.indexed import indexed_objective
 lazy from gdcli.solve.strategies.global_search import global_minimum
 lazy from gdcli.solve.strategies.lifted import lifted_minimum
 
@@ -72,7 +71,4 @@ def minimize(
 
 
 def _local_strategy(program: Program) -> Strategy:
-    if program.lifted is None:
-        return local_minimum
-    objective, constraints, sums = program.lifted
-    return partial(lifted_minimum, indexed_objective(objective), constraints, sums.values)
+    return local_minimum if program.lifted is None else partial(lifted_minimum, program.lifted)

@@ -132,6 +132,33 @@ def _is_linear(graph: Graph, root: int, variables: Sequence[str]) -> bool:
     return degree(graph, root, dict.fromkeys(variables, 1)) <= 1
 
 
+def linear_form(graph: Graph, root: int) -> tuple[dict[str, float], float] | None:
+    """The factor of each name, and the constant, if it is a plain sum of such terms."""
+    factors, constant, pending = dict[str, float](), 0.0, [(root, 1.0)]
+    known = graph.constants
+    for _ in graph.nodes:  # only parts that are used again and again could take longer
+        if not pending:
+            return factors, constant
+        node, weight = pending.pop()
+        match graph.nodes[node]:
+            case _ if node in known:
+                constant += weight * known[node]
+            case "name", _, name:
+                factors[name] = factors.get(name, 0.0) + weight
+            case ("add" | "sub") as operation, (left, right), _:
+                pending += (left, weight), (right, weight if operation == "add" else -weight)
+            case "neg", (inner,), _:
+                pending.append((inner, -weight))
+            case "mul", (left, right), _ if left in known or right in known:
+                number, inner = (left, right) if left in known else (right, left)
+                pending.append((inner, weight * known[number]))
+            case "div", (left, right), _ if known.get(right):
+                pending.append((left, weight / known[right]))
+            case _:
+                break
+    return None
+
+
 def degree(graph: Graph, root: int, degrees: Mapping[str, float]) -> float:
     """As a polynomial, given the degree of each name that varies. Infinite if it is none."""
     found: dict[int, float] = {}

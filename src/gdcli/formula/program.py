@@ -26,9 +26,12 @@ from gdcli.problem.errors import InputError, quoted
 lazy from gdcli.formula.families.layout import lay_out
 lazy from gdcli.formula.families.lifting import Lifted, lift
 lazy from gdcli.formula.families.rows import Rows, Run
+lazy from gdcli.formula.families.splitting import split
 lazy from gdcli.formula.families.system import System
 lazy from gdcli.formula.families.terms import Cutter
 lazy from gdcli.formula.families.variables import find_variables
+
+_MANY_KINKS = 12  # from here on, they are better met as constraints than rounded off
 
 # As aliases, these import NumPy only when they are used.
 type Compiled = Formula | System  # a system if it has sums
@@ -42,7 +45,7 @@ class Program(NamedTuple):
     constraints: RowsIfAny
     typed: Expression  # the objective
     fixed: Mapping[str, float]
-    lifted: LiftedIfAny = None  # the same, where that is needed to keep its derivatives sparse
+    lifted: LiftedIfAny = None  # the same, where that makes it smooth or keeps it sparse
 
     def written_out(self) -> Formula:
         """The objective with its sums unrolled, which is for short ones only."""
@@ -66,9 +69,11 @@ def read_program(
     check_all_used(let, [text, *subject_to])
     check_shapes([graph, *(one.source.graph for one in constraints)])
     has_sums = any(graph.nodes[node].operation in REDUCTIONS for node in graph.below(root))
+    formula = None
     if not has_sums and not constraints:
         formula = _flat(objective, fixed, [text, *let])
-        return Program(formula.variables, formula, None, objective, fixed)
+        if len(formula.kinks) < _MANY_KINKS:
+            return Program(formula.variables, formula, None, objective, fixed)
     cutter = Cutter(graph)
     top = cutter.terms(objective.root, cutter.grid())
     runs = _runs(constraints, cutter.room)
@@ -80,9 +85,13 @@ def read_program(
     compiled: Compiled
     if has_sums or len(variables.names) > MAX_VARIABLES:
         compiled = lay_out([top], variables)
+        kinks = compiled.kinks
     else:
-        compiled = Formula(*unrolled(objective, fixed), variables.names)
-    lifted = lift(top, runs, variables) if len(variables.names) > MOST_COUPLED else None
+        compiled = formula or Formula(*unrolled(objective, fixed), variables.names)
+        kinks = len(compiled.kinks)
+    lifted = split(top, runs, variables) if kinks >= _MANY_KINKS else None
+    if lifted is None and len(variables.names) > MOST_COUPLED:
+        lifted = lift(top, runs, variables)
     return Program(variables.names, compiled, rows, objective, fixed, lifted)
 
 

@@ -2,6 +2,7 @@
 
 import math
 import re
+from functools import lru_cache
 from typing import NamedTuple
 from unicodedata import normalize
 
@@ -54,6 +55,11 @@ def tokenize(text: str) -> list[Token]:
         raise InputError('A formula must be text, such as "x^2+1".')
     if len(text) > MAX_LENGTH:
         raise InputError(f"The formula is longer than the limit of {MAX_LENGTH:,} characters.")
+    return list(_tokens(text))
+
+
+@lru_cache(maxsize=4)  # each stage of reading asks again
+def _tokens(text: str) -> list[Token]:
     tokens, position = [], 0
     while position < len(text):
         match = _TOKEN.match(text, position)

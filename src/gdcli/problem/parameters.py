@@ -43,7 +43,7 @@ class Parameters:
         return [name.partition("[")[0] for name in self.names]
 
     def with_hidden(self, count: int) -> Parameters:
-        return replace(self, names=self.names + ("a long sum",) * count, hidden=count)
+        return replace(self, names=self.names + ("a part of the formula",) * count, hidden=count)
 
     def place(self, x: Point) -> str:
         """A point in a sentence."""

@@ -67,7 +67,7 @@ def result_of(solved: Solution, words: Sequence[str]) -> Result:
         trace=[described(problem, row) for row in solved.rows],
         runs=[result_of(run, words) for run in solved.runs] if solved.runs else None,
         minima=None if solved.minima is None else [_minimum(problem, m) for m in solved.minima],
-        constraints=(described_constraints(solved) or None) if problem.constraints else None,
+        constraints=described_constraints(solved) if problem.constraints else None,
         bound=problem.shown(solved.proof.bound) if solved.proof else None,
         proved=solved.proof.is_proved if solved.proof else None,
         pace=solved.pace.value if solved.pace else None,

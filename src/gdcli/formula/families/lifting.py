@@ -4,7 +4,7 @@ A nonlinear function of a sum has a second derivative for every pair of variable
 a new variable s in its place, and the equation s = sum, the minima are the same and no pair meets.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -21,16 +21,18 @@ from gdcli.formula.families.variables import Variables
 from gdcli.formula.graph import Graph
 from gdcli.formula.parser import expand
 from gdcli.formula.statements import Expression
+from gdcli.problem.space import Array
 
 _SHORT = 16  # variables in a sum, whose pairs cost less than a variable and an equation would
 
 
 class Lifted(NamedTuple):
-    """A problem in the variables and, after them, the sums."""
+    """A problem in the variables and, after them, some that stand in for parts of it."""
 
     objective: System
     constraints: Rows
-    sums: System  # their values, from the variables alone
+    stand_ins: Callable[[Array], Array]  # values that meet their equations at a point
+    least: float = -np.inf  # their lower bound
 
 
 def lift(objective: Terms, rows: Sequence[Run], variables: Variables) -> Lifted | None:
@@ -39,12 +41,12 @@ def lift(objective: Terms, rows: Sequence[Run], variables: Variables) -> Lifted 
     rows = [run._replace(terms=lifter.terms(run.terms, is_bent=False)) for run in rows]
     if not lifter.stand_ins:
         return None
-    extended = _extended(variables, list(lifter.stand_ins.values()))
-    sums = [_on_each("a", a=totals) for totals in lifter.stand_ins]
+    wider = extended(variables, list(lifter.stand_ins.values()))
+    sums = [on_each("a", a=totals) for totals in lifter.stand_ins]
     return Lifted(
-        lay_out([objective], extended),
-        Rows(rows, extended, lifter.equations),
-        lay_out(sums, variables),
+        lay_out([objective], wider),
+        Rows(rows, wider, lifter.equations),
+        lay_out(sums, variables).values,
     )
 
 
@@ -82,13 +84,13 @@ class _Lifter:
             parts = replace(
                 totals, lengths=np.minimum(totals.lengths[owners] - _SHORT * place, _SHORT)
             )
-            factors = _on_each("a", a=self._stand_in(parts, factors))
-            totals = Totals("prod", _on_each("a", a=parts), counts)
+            factors = on_each("a", a=self._stand_in(parts, factors))
+            totals = Totals("prod", on_each("a", a=parts), counts)
         return replace(totals, terms=factors)
 
     def _stand_in(self, totals: Totals, lifted_terms: Terms) -> Members:
         stand_in = self.stand_ins[totals] = Members("", [], len(totals.lengths), None)
-        self.equations.append(_on_each("a - b", a=replace(totals, terms=lifted_terms), b=stand_in))
+        self.equations.append(on_each("a - b", a=replace(totals, terms=lifted_terms), b=stand_in))
         return stand_in
 
 
@@ -115,19 +117,17 @@ def _width(origin: Members | Totals) -> int:
     return int(origin.lengths.max(initial=0)) * max(inputs, default=0)
 
 
-def _on_each(template: str, **origins: Members | Totals) -> Terms:
-    """A formula in a and b, for each of their values."""
-    first = origins["a"]
-    graph, each = (
-        Graph(),
-        np.arange(first.count if isinstance(first, Members) else len(first.lengths)),
-    )
-    inputs = {name: Input(origin, each) for name, origin in origins.items()}
-    body = Expression(graph, expand(template, graph, *map(graph.name, inputs)))
-    return Terms(body, len(each), inputs, {})
+def on_each(template: str, a: Members | Totals, **others: Members | Totals | Array) -> Terms:
+    """A formula in a, b and c, for each of their values."""
+    graph, parts = Graph(), {"a": a, **others}
+    each = np.arange(a.count if isinstance(a, Members) else len(a.lengths))
+    data = {name: part for name, part in parts.items() if isinstance(part, np.ndarray)}
+    inputs = {n: Input(part, each) for n, part in parts.items() if not isinstance(part, np.ndarray)}
+    body = Expression(graph, expand(template, graph, *map(graph.name, parts)))
+    return Terms(body, len(each), inputs, data)
 
 
-def _extended(variables: Variables, stand_ins: list[Members]) -> Variables:
+def extended(variables: Variables, stand_ins: list[Members]) -> Variables:
     count, added = len(variables.names), sum(stand_in.count for stand_in in stand_ins)
     slots = {use: np.where(own < count, own, own + added) for use, own in variables.slots.items()}
     for stand_in in stand_ins:

@@ -33,7 +33,7 @@ class Rows:
     def __init__(
         self, runs: Sequence[Run], variables: Variables, equations: Sequence[Terms] = ()
     ) -> None:
-        """`equations` define lifted sums. Their rows come last, and belong to no statement."""
+        """`equations` define stand-ins. Their rows come last, and belong to no statement."""
         self._runs, self._variables = runs, variables
         self._labels: dict[int, list[str]] = {}  # by run, once one is asked for
         self._system = lay_out([*(run.terms for run in runs), *equations], variables)
@@ -58,7 +58,7 @@ class Rows:
     def label(self, row: int) -> str:
         position = int(np.searchsorted(self._starts, row, "right")) - 1
         if position == len(self._runs):
-            return "the value of a long sum"
+            return "the value of a part of the formula"
         if position not in self._labels:
             constraint, link, grid, _ = self._runs[position]
             self._labels[position] = labels(constraint, link, grid)

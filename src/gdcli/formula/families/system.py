@@ -28,8 +28,12 @@ class System:
     outputs: Indexes
 
     @cached_property
+    def kinks(self) -> int:
+        return sum(len(stage.formula.kinks) * len(stage.writes) for stage in self.stages)
+
+    @property
     def has_kinks(self) -> bool:
-        return any(stage.formula.kinks for stage in self.stages)
+        return self.kinks > 0
 
     @_quiet
     def values(self, x: Array) -> Array:
