@@ -33,7 +33,7 @@ def fit(
     loss: str | None = None,
     sigma_x: Texts | float = None,
     trials: str | int | None = None,
-    likelihood: str | None = None,
+    likelihood: Texts = None,
     interval: str | None = None,
     level: float | None = None,
     inputs: float | Sequence[float] | None = None,
@@ -49,9 +49,9 @@ def fit(
     reading = Reading.taken_from(given)
     options = checked_options(**given)
     lists = {"model": model, "y": y, "let": let, "where": where, "by": by, "derived": derived}
-    lists["subject_to"] = subject_to
+    lists |= {"subject_to": subject_to, "likelihood": likelihood}
     request: dict[str, Any] = {name: several(value) for name, value in lists.items()}
-    formulas = {"sigma": sigma, "weights": weights, "trials": trials, "likelihood": likelihood}
+    formulas = {"sigma": sigma, "weights": weights, "trials": trials}
     request |= {name: formula_of(flag(name), value) for name, value in formulas.items()}
     request["sigma_x"] = [formula_of("--sigma-x", each) for each in several(sigma_x)]
     request |= {"fix": check_fixed(fix), "loss": loss}

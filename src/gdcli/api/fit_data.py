@@ -50,14 +50,15 @@ def fit_data(
     wanted = wanted_intervals(*statistics)._replace(is_absolute=request.sigma is not None)
     refuse_overlap(reads=[data], writes=[options.trace])
     words = ["fit", os.fspath(data) if isinstance(data, str | os.PathLike) else "DATA"]
-    words += option_words(request._replace(model=[], y=[])._asdict() | statistics._asdict())
+    words += option_words(request._replace(model=[], likelihood=[], y=[])._asdict())
+    words += option_words(statistics._asdict())
     with np.errstate(all="ignore"):
         table = open_table(data, reading, request.names())
         link = LOSSES[request.loss or ("binomial" if request.trials else "squared")].link
         design = Design(table, request, options.names(), link and link.undone_by)
         options = with_names_respelled(options.renamed(design.spelled), request.fix)
         box_of(design.parameters(), options)  # a wrong name is refused before any work
-        loss, options = _loss(design, options)
+        loss = _loss(design, options)
         with observing(options.trace, progress) as observer:
             fitter = _Fitter(design, loss, wanted, options, observer, [*words, *reading.words()])
             if len(design.texts) == 1 and not design.groups:
@@ -70,7 +71,7 @@ def fit_data(
 
 def _check(request: Request) -> None:
     check_loss(request._asdict())
-    for option in ("y", "by", "where", "derived", "subject_to"):
+    for option in ("y", "by", "where", "derived", "subject_to", "likelihood"):
         if not all(isinstance(text, str) for text in getattr(request, option)):
             raise InputError(f"{flag(option)} takes text, such as the name of a column.")
     if request.model and request.y:
@@ -81,17 +82,16 @@ def _check(request: Request) -> None:
         raise InputError("--let names parts of a --model, and there is none.")
 
 
-def _loss(design: Design, options: Options) -> tuple[str, Options]:
-    """Its name, and the options with the bounds that it implies."""
+def _loss(design: Design, options: Options) -> str:
+    """Its name. What it implies is noted beside the rows."""
     models = [(t.typed, whole.rows) for t, whole in zip(design.texts, design.wholes, strict=True)]
     loss, notes = loss_for(design.request._asdict(), models)
-    if loss == LIKELIHOOD:
-        options, notes = with_implied_bounds(options, design.texts[0].typed)
-    for whole in design.wholes:
-        whole.notes.extend(notes)
+    for text, whole in zip(design.texts, design.wholes, strict=True):
+        own = with_implied_bounds(options, text.typed)[1] if loss == LIKELIHOOD else notes
+        whole.notes.extend(own)
         with _located(whole):
             check_rows(whole.rows, loss)
-    return loss, options
+    return loss
 
 
 @contextmanager
@@ -135,13 +135,15 @@ class _Fitter(NamedTuple):
                 yield case.data.located(found) if isinstance(found, RowError) else found
 
     def _result(self, estimate: Estimate, case: Case, task: Task) -> Fit:
-        model = [] if self.loss == LIKELIHOOD else ["--model", case.text.text]
+        model = ["--likelihood" if self.loss == LIKELIHOOD else "--model", case.text.text]
         return fit_of(estimate, case, task, self.loss, [*self.words, *model])
 
     def _job(self, case: Case) -> Job:
         parameters = Parameters(case.model.names, as_array=True)
         options = self.options.among(parameters.names)
+        is_typed = self.loss == LIKELIHOOD
+        bounded = with_implied_bounds(options, case.text.typed)[0] if is_typed else options
         objective = objective_for(case.model, case.rows, self.loss, case.text.inputs)
-        box, factor = box_of(parameters, options), -1.0 if self.loss == LIKELIHOOD else 1.0
+        box, factor = box_of(parameters, bounded), -1.0 if is_typed else 1.0
         problem = Problem(parameters, objective, box, self.design.constraints(case), factor)
         return Job(problem, options, self.observer)

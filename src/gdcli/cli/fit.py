@@ -66,7 +66,12 @@ lazy from gdcli.results.command import option_words
     "[default: squared, or binomial for 0s and 1s under a sigmoid]",
 )
 @option("--trials", metavar="FORMULA", help="How many trials each row's proportion is of.")
-@option("--likelihood", metavar="FORMULA", help="A row's log-likelihood, in place of --model.")
+@option(
+    "--likelihood",
+    multiple=True,
+    metavar="FORMULA",
+    help="A row's log-likelihood, in place of --model. Repeat it to compare several.",
+)
 @option(
     "--interval",
     metavar="KIND",

@@ -114,16 +114,18 @@ def _profiled(
         is_profiled=True,
         caveats=summary.caveats + open_sides(problem.names, intervals),
     )
-    return summary, found.better[0] if np.isfinite(found.better).all() else None
+    lower = found.better[0]
+    return summary, lower if np.isfinite(lower).all() and not objective.is_noise(lower) else None
 
 
 def _reach(objective: FitObjective, x: Array, summary: Summary) -> float:
-    """Rows beyond a robust threshold say little of the scatter, so they are no degrees of freedom.
-    Counting them makes intervals too short on small samples."""
+    """Rows beyond a robust threshold say little of the scatter, so their share of the degrees
+    of freedom is left out. Counting it makes intervals too short on small samples."""
     if not isinstance(objective.loss, RobustLoss) or summary.freedom < 1:
         return summary.reach
-    beyond = int((abs(objective.residuals(x)) > objective.loss.threshold).sum())
-    return t_reach(summary.level, max(summary.freedom - beyond, min(summary.freedom, _FEWEST)))
+    within = float(np.mean(abs(objective.residuals(x)) <= objective.loss.threshold))
+    freedom = max(round(summary.freedom * within), min(summary.freedom, _FEWEST))
+    return t_reach(summary.level, freedom)
 
 
 def _surface(objective: FitObjective, points: Array, _: Indexes) -> tuple[Array, Array, Array]:

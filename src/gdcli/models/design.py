@@ -48,12 +48,12 @@ class Request(NamedTuple):
     loss: str | None
     sigma_x: list[str]
     trials: str | None
-    likelihood: str | None
+    likelihood: list[str]
 
     @property
     def typed(self) -> list[str]:
         """The models, of which a likelihood is one."""
-        return [as_model(self.likelihood)] if self.likelihood else self.model
+        return [*map(as_model, self.likelihood)] or self.model
 
     def names(self) -> set[str]:
         """Those that may be columns."""
@@ -168,7 +168,7 @@ def _with_replicates(table: Table, request: Request) -> Table:
     if len(request.y) > 1:
         raise InputError("--stack makes one column to predict: give one --y.")
     if request.likelihood:
-        names = sorted(mentioned(request.likelihood) & {*table.names})
+        names = sorted(mentioned(*request.likelihood) & {*table.names})
         return stacked(table, names[0] if names else "value", request.names())
     if not request.model:
         return stacked(table, request.y[0] if request.y else "value", request.names())
@@ -207,7 +207,7 @@ def _by_columns(by: list[str], table: Table) -> Iterator[str]:
 
 def _fixed_in(text: str, request: Request) -> dict[str, float]:
     """Less what only the other models have."""
-    foreign = mentioned(*request.model) - mentioned(text, *request.let)
+    foreign = mentioned(*request.typed) - mentioned(text, *request.let)
     return {n: v for n, v in request.fix.items() if n.partition("[")[0].strip() not in foreign}
 
 

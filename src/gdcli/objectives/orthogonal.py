@@ -20,6 +20,7 @@ from gdcli.problem.space import Array, Indexes
 _STEPS = 60
 _SETTLED = 1e-11  # of an input's error; the distance is then right to the square of this
 _ROUNDING = 1e-9  # of a distance: a step that seems to lose so little has not lost
+_OFF_THE_CURVE = 1e-3  # of a distance: far more than rounding
 _LONGEST = 10  # times Gauss and Newton's step
 _MODELS_KEPT = 32
 
@@ -28,6 +29,7 @@ class _Foot(NamedTuple):
     """Near a point of the curve, for each row. Lengths are in units of the errors."""
 
     squared: Array  # the distance to it
+    miss: Array  # the part of that which is in the target
     across: Array  # the signed distance to the tangent there
     cosine: Array  # of the tangent's tilt
     move: Array  # to the tangent's nearest point, in each input
@@ -79,7 +81,7 @@ class OrthogonalFit(FitObjective):
             shifts[:, active[gains]] += step[:, gains]
             for known, new in zip(foot, trial, strict=True):
                 known[..., active[gains]] = new[..., gains]
-        return _shifted(rows, shifts), foot
+        return _shifted(rows, shifts), _to_the_curve(foot)
 
     def _foot(self, x: Array, rows: Rows, shifts: Array) -> _Foot:
         inputs = _shifted(rows, shifts)
@@ -90,7 +92,17 @@ class OrthogonalFit(FitObjective):
         cosine = (1 + (tilts**2).sum(axis=0)) ** -0.5
         across = (miss - (tilts * shifts).sum(axis=0)) * cosine
         squared = miss**2 + (shifts**2).sum(axis=0)
-        return _Foot(squared, across, cosine, -tilts * cosine * across - shifts)
+        return _Foot(squared, miss, across, cosine, -tilts * cosine * across - shifts)
+
+
+def _to_the_curve(foot: _Foot) -> _Foot:
+    """A tangent can pass nearer than the curve: at a corner, at an end, or when still far off."""
+    distance = np.sqrt(foot.squared)
+    is_off = ~(abs(foot.across) >= distance * (1 - _OFF_THE_CURVE))
+    return foot._replace(
+        across=np.where(is_off, np.copysign(distance, foot.miss), foot.across),
+        cosine=np.where(is_off, abs(foot.miss) / distance, foot.cosine),
+    )
 
 
 def _shifted(rows: Rows, shifts: Array) -> list[Array]:

@@ -141,7 +141,7 @@ class _Joiner:
             raise KeyboardInterrupt
         if len(self._design.texts) == 1:
             return fits[0]
-        if not self._design.request.model:
+        if not self._design.request.typed:
             return merged({next(iter(fit.columns.values())): fit for fit in fits})
         if len(fits) < len(self._design.texts) or fits[-1].solved.was_interrupted:
             return replace(fits[-1], status=Status.INTERRUPTED.value)

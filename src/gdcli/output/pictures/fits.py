@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gdcli.objectives.choosing import LIKELIHOOD
 from gdcli.output.pictures.curves import Curve, curves_of
 from gdcli.output.pictures.figure import (
     COLOURS,
@@ -23,6 +24,7 @@ from gdcli.output.pictures.style import Style, suits_log
 from gdcli.problem.errors import InputError
 from gdcli.problem.space import Array, vector
 from gdcli.results.fit import Fit
+lazy from gdcli.output.pictures.densities import likelihood_panel
 
 MOST_CURVES = len(COLOURS) ** 2  # each with a colour and a marker of its own
 _MOST_POINTS, _SAMPLES, _MOST_OUTPUTS = 4_000, 1_000, 4
@@ -38,6 +40,8 @@ def fit_panels(fits: dict[str, Fit], style: Style) -> tuple[list[Panel], int]:
     outputs = zip(*(fit.outputs or [fit] for fit in fits.values()), strict=True)
     by_output = [_curves(dict(zip(fits, parts, strict=True))) for parts in outputs]
     left_out = max(len(by_output[0]) - MOST_CURVES, 0)
+    if by_output[0][0].fit.loss == LIKELIHOOD:
+        return [likelihood_panel(by_output[0][:MOST_CURVES], style)], left_out
     charts = [_Chart(curves[:MOST_CURVES], style) for curves in by_output[:_MOST_OUTPUTS]]
     if len(charts) > 1:
         return [chart.overlay()[0] for chart in charts], left_out

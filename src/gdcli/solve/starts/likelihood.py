@@ -4,19 +4,25 @@ Only a proper peak counts. Every mixture rises without limit where a width colla
 """
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
+from gdcli.models.formula import FormulaModel
 from gdcli.objectives.fit import FitObjective
-from gdcli.problem.errors import InputError
+from gdcli.problem.box import Box
+from gdcli.problem.errors import InputError, listing
 from gdcli.problem.oracle import Oracle
+from gdcli.problem.parameters import Parameters
 from gdcli.problem.problem import Problem
 from gdcli.problem.space import Array, Flags, vector
 from gdcli.solve.methods.least_squares import descended
 from gdcli.solve.starts.candidates import Candidates
+from gdcli.solve.starts.searches import Search
 from gdcli.solve.starts.structure import Structure
+lazy from gdcli.models.levels import LevelModel
 
 _ROWS_TO_RANK, _ROWS_TO_CLIMB = 200, 2_000
 _POPULATION, _REDRAWS = 600, 60
@@ -35,7 +41,54 @@ class _Climb(NamedTuple):
     x: Array
 
 
-class LikelihoodSearch:
+def likelihood_search(
+    problem: Problem[FitObjective], given: Mapping[str, float], seed: int
+) -> Search:
+    model = problem.objective.model
+    if isinstance(model, FormulaModel):
+        return _Climbing(problem, given, seed)
+    assert isinstance(model, LevelModel)
+    return _Pooling(problem, model, np.array([given.get(n, np.nan) for n in model.names]), seed)
+
+
+class _Pooling(NamedTuple):
+    """For a parameter by level: each starts from the fit of all the rows as one."""
+
+    problem: Problem[FitObjective]
+    model: LevelModel
+    given: Array  # NaN where it is not
+    seed: int
+
+    def starts(self) -> list[Array]:
+        model, fit, typed = self.model, self.problem.objective, self.model.typed
+        sides = self.problem.box or np.multiply.outer([-1, 1], np.full(len(self.given), np.inf))
+        # A level that is held, as a reference is, thereby holds its whole family.
+        lower, upper = (model.in_cells(vector(side)) for side in sides)
+        box = Box(lower.max(axis=1), np.maximum(upper.min(axis=1), lower.max(axis=1)))
+        known = np.fmax.reduce(model.in_cells(self.given), axis=1)
+        given = {n: x for n, x in zip(typed.names, known.tolist(), strict=True) if not np.isnan(x)}
+        pooled = replace(fit, model=typed, rows=replace(fit.rows, inputs=fit.rows.inputs[:-1]))
+        problem = Problem(Parameters(typed.names, as_array=True), pooled, box)
+        (best,) = _Climbing(problem, given, self.seed).starts()
+        cells = np.arange(model.places.shape[1])
+        x = np.nan_to_num(model.from_cells(best[:, None].repeat(len(cells), axis=1), cells))
+        return [vector(self.problem.clip(np.where(np.isnan(self.given), x, self.given)))]
+
+    def canonical(self, x: Array) -> Array:
+        return _unsigned(self.problem, x)
+
+
+def _unsigned(problem: Problem[FitObjective], x: Array) -> Array:
+    """With no minus sign that changes nothing, as on a width that is only squared."""
+    fit = problem.objective
+    for index in np.flatnonzero(x < 0):
+        flipped = vector(problem.clip(np.where(np.arange(len(x)) == index, -x, x)))
+        if np.allclose(fit.predictions(flipped), fit.predictions(x), _SAME):
+            x = flipped
+    return x
+
+
+class _Climbing:
     """The parameters in `given` start at those values."""
 
     def __init__(
@@ -55,19 +108,15 @@ class LikelihoodSearch:
                 break
         if not climbs:
             raise InputError(
-                "No start values were found at which the likelihood is defined. Give --x0."
+                "No start values were found at which the likelihood is defined on every row. "
+                f"Give --x0, or check its columns: {listing(self._structure.columns)}."
             )
         climbs.sort(key=lambda climb: climb[:2])
         whole = self._problem.objective
         return [next((c.x for c in climbs if np.isfinite(whole.value(c.x))), climbs[0].x)]
 
     def canonical(self, x: Array) -> Array:
-        """With no minus sign that changes nothing, as on a width that is only squared."""
-        for index in np.flatnonzero(x < 0):
-            flipped = vector(self._problem.clip(np.where(np.arange(len(x)) == index, -x, x)))
-            if np.allclose(self._ranking.predictions(flipped), self._ranking.predictions(x), _SAME):
-                x = flipped
-        return x
+        return _unsigned(self._problem.on(self._ranking), x)
 
     def _promising(self) -> Iterator[Array]:
         """The best draws. Some have each parameter in turn redrawn for the better."""

@@ -19,7 +19,7 @@ from gdcli.solve.starts.plain import noting_plain_start, plain_start, plain_valu
 from gdcli.verdict.finding import Remark
 lazy from gdcli.solve.starts.counts import CountSearch
 lazy from gdcli.solve.starts.feasible import mirrored
-lazy from gdcli.solve.starts.likelihood import LikelihoodSearch
+lazy from gdcli.solve.starts.likelihood import likelihood_search
 lazy from gdcli.solve.starts.robust import despiked, robust_fit
 lazy from gdcli.solve.starts.searches import Search, least_squares_search
 lazy from gdcli.solve.unbounded import with_cause_named
@@ -186,7 +186,7 @@ class FitStrategy:
     def _new_search(self, given: dict[str, float]) -> Search:
         problem, fit, seed = self.job.problem, self.objective, self.job.options.seed
         if fit.loss is TYPED:
-            return LikelihoodSearch(problem.on(fit), given, seed)
+            return likelihood_search(problem.on(fit), given, seed)
         if fit.loss.link:
             return CountSearch(fit, problem.box, given, seed)
         return least_squares_search(fit, problem.box, given, seed)
