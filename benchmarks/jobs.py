@@ -27,6 +27,7 @@ class Job(NamedTuple):
     peer: list[str]  # prints its value, or its RSS, last
     targets: str  # first run, repeat
     write: Callable[[], object] = lambda: None
+    has_coefficients: bool = False  # the peer prints those instead
 
 
 def script(name, *arguments):
@@ -57,6 +58,13 @@ def mixed_units():
     inputs = (rng.normal(size=(10**6, 5)) + rng.normal(size=(10**6, 1)) + np.arange(5)) * units
     y = inputs @ (rng.normal(size=5) / units) + 7 + rng.normal(size=10**6)
     return {**dict(zip("abcde", inputs.T, strict=True)), "y": y}
+
+
+def yes_or_no():
+    rng, units = np.random.default_rng(0), np.array([1e-3, 1, 50, 1e4, 3e6, 0.2])
+    plain = rng.normal(size=(10**6, 6)) + rng.normal(size=(10**6, 1))
+    y = plain @ rng.normal(size=6) - 0.7 > rng.logistic(size=10**6)
+    return {**dict(zip("abcdef", ((plain + np.arange(6)) * units).T, strict=True)), "y": 1 * y}
 
 
 def many_variables(size):
@@ -179,6 +187,15 @@ JOBS = [
         script("sgd.py", "mixed.csv"),
         "0.5, 0.5",
         partial(write_columns, "mixed.csv", mixed_units),
+    ),
+    Job(
+        "Logistic, 1,000,000 rows, scikit-learn",
+        ["fit", "binary.csv", "--loss", "binomial"],
+        "fit('binary.csv', loss='binomial')",
+        script("logistic.py", "binary.csv"),
+        "none, 0.4",
+        partial(write_columns, "binary.csv", yes_or_no),
+        has_coefficients=True,
     ),
 ]
 

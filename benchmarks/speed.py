@@ -65,6 +65,9 @@ def compare(job):
         "same" if abs(ours - theirs) <= 1e-7 * max(abs(theirs), 1) else f"{ours / theirs - 1:+.1e}"
     )
     verdict = "better" if ours < theirs and verdict != "same" else verdict
+    if job.has_coefficients:
+        pairs = zip(result["solution"].values(), map(float, peer.output.split()), strict=True)
+        verdict = f"within {max(abs(own / other - 1) for own, other in pairs):.0e}"
     verdict = verdict if result["status"] in ("converged", "completed") else result["status"]
     ratios = " | ".join(f"{other / seconds:.2f}" for other in others)
     memory = answer.peak_bytes / peer.peak_bytes

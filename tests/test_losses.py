@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
-from samples import APHIDS, FAILURES, TRIAL, YORK
+from samples import APHIDS, FAILURES, STACK_LOSS, TRIAL, YORK
 from scipy import optimize, special, stats
 
 import gdcli
@@ -297,3 +297,23 @@ def test_hubers_rss_is_of_the_rows_as_they_were_read(spike):
     fit = gdcli.fit({"x": x, "y": y}, "y = a*exp(-x/b)+c", loss="huber")
     rss = (spike - 1 - 3 * math.exp(-2.5)) ** 2
     assert (fit.rss, fit.r2) == approx((rss, 1 - rss / (20 * y.var())))
+
+
+def test_hubers_fit_is_the_rlm_of_statsmodels():
+    fit = gdcli.fit(STACK_LOSS, loss="huber")
+    assert values(fit) == approx([-41.02649835, 0.82938433, 0.92606597, -0.12784672], rel=1e-4)
+    errors = [9.79189854, 0.11100521, 0.30293016, 0.12864961]
+    assert [*fit.stderr.values()] == approx(errors, rel=1e-4)
+
+
+def test_scattered_proportions_are_the_glm_of_statsmodels():
+    data = {"x": range(6), "k": [1, 9, 4, 17, 10, 19]}
+    fit = gdcli.fit(data, "k/20 = sigmoid(a+b*x)", loss="quasibinomial", trials=20)
+    assert (*values(fit), fit.deviance) == approx((-1.83106361, 0.73242544, 23.18372684))
+    assert fit.dispersion == approx(5.684881426)
+
+
+def test_a_steep_curve_far_away_is_not_as_near_as_its_tangent():
+    data = {"x": [0, 1, 2, 3], "y": [1.1, 2.6, 7.5, 20]}
+    fit = gdcli.fit(data, "y = exp(a+x)", sigma=0.1, sigma_x=0.1, bounds={"a": (300, 301)})
+    assert fit.rss > 4 * (290 / 0.1) ** 2  # the curve is that far to the left of every row

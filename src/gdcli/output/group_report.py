@@ -34,7 +34,8 @@ def describe_groups(page: Page, result: Groups) -> None:
         keys.append(Column("Model", [_number(each, part) for each, part in rows], left=True))
     quantities = [part.quantities() if part else {} for _, part in rows]
     scores = [Column("Rows", [f"{(part or each).rows_used:,}" for each, part in rows])]
-    scores.append(Column("R^2", [brief(part and part.r2, 5) for _, part in rows]))
+    r2 = Column("R^2", [brief(part and part.r2, 5) for _, part in rows])
+    scores.append(_likelihoods(first, [part for _, part in rows]) or r2)
     if first.models:
         scores += _scores([part for _, part in rows])
     if result.exit_code:
@@ -56,7 +57,7 @@ def describe_comparison(page: Page, best: Fit) -> None:
     columns = [
         Column("Model", [_number(best, fit) for fit in models], left=True),
         Column("DF", [f"{fit.degrees_of_freedom:,}" for fit in models]),
-        Column("RSS", [brief(fit.rss) for fit in models]),
+        _likelihoods(best, models) or Column("RSS", [brief(fit.rss) for fit in models]),
         Column("AIC", [_criterion(fit.aic) for fit in models]),
         Column("BIC", [_criterion(fit.bic) for fit in models]),
         *_scores(models),
@@ -69,6 +70,15 @@ def describe_comparison(page: Page, best: Fit) -> None:
     tests = "A test is against the model above, where one of them nests the other."
     page.say(f"* The best, which follows. {tests if is_tested else 'No neighbours are nested.'}")
     page.say()
+
+
+def _likelihoods(first: Fit, fits: Sequence[Fit | None]) -> Column | None:
+    """How well each fits, where squares are not the measure."""
+    if first.deviance is not None:
+        return Column("Deviance", [brief(fit and fit.deviance) for fit in fits])
+    if first.errors == "likelihood":
+        return Column("Loglik", [brief(fit and fit.loglik) for fit in fits])
+    return None
 
 
 def _number(whole: Fit | Unfitted, part: Fit | None) -> str:
