@@ -89,6 +89,16 @@ def test_best_fit_at_which_the_jacobian_vanishes():
     assert (result.status, result.solution["a"]) == ("converged", pytest.approx(0, abs=1e-6))
 
 
+def test_polynomial_in_timestamps_fails_and_its_centred_form_is_advised(cli, tmp_path):
+    rows = "".join(f"{1_700_000_000 + step},{(step - 3) ** 2 + 1}\n" for step in range(7))
+    (path := tmp_path / "log.csv").write_text("t,y\n" + rows)
+    failure = cli(f"fit {path} --model 'y = a+b*t+c*t^2' --json").json
+    assert failure["status"] == "stalled"
+    advised = cli(failure["advice"]["command"].removeprefix("gdcli") + " --json").json
+    assert advised["model"] == "y = a+b*(t-1700000003)+c*(t-1700000003)^2"
+    assert advised["solution"] == pytest.approx({"a": 1, "b": 0, "c": 1})
+
+
 def test_best_fit_on_the_edge_of_the_domain():
     """SciPy's least_squares gives these with L held at 6, below which the model has no value."""
     rows = {"x": np.arange(7), "y": [12, 9.1, 6.4, 4.0, 1.9, 0.4, 0.02]}

@@ -135,8 +135,7 @@ class _Fitter(NamedTuple):
                 yield case.data.located(found) if isinstance(found, RowError) else found
 
     def _result(self, estimate: Estimate, case: Case, task: Task) -> Fit:
-        model = ["--likelihood" if self.loss == LIKELIHOOD else "--model", case.text.text]
-        return fit_of(estimate, case, task, self.loss, [*self.words, *model])
+        return fit_of(estimate, case, task, self.loss, self.words)
 
     def _job(self, case: Case) -> Job:
         parameters = Parameters(case.model.names, as_array=True)

@@ -11,12 +11,14 @@ import numpy as np
 from gdcli.losses.links import Link
 from gdcli.losses.loss import Loss
 from gdcli.losses.squared import SQUARED
+from gdcli.models.formula import FormulaModel
 from gdcli.models.model import Model
 from gdcli.objectives.blocks import BLOCK, over_blocks
 from gdcli.problem.linearization import Linearization, resolved, triangle_of
 from gdcli.problem.objective import Objective
 from gdcli.problem.rows import Rows, sum_of_squares
 from gdcli.problem.space import EPSILON, Array, Indexes, Point, vector
+lazy from gdcli.models.centring import origin
 
 _MANY_ROWS = 8 * BLOCK  # past this, a sample of the rows does much of the work
 _FEW_PARAMETERS = 32  # up to here, JᵀJ costs little more than the gradient
@@ -70,6 +72,14 @@ class FitObjective[M: Model = Model](Objective):
     def sampled(self, most: int, seed: int = 0, also: Indexes | None = None) -> Self:
         rows = self.rows.sample(most, seed, also)
         return self if rows is self.rows else replace(self, rows=rows)
+
+    def centred(self) -> Self:
+        """With each input that is far from 0 counted from its origin."""
+        origins = [*map(origin, self.rows.inputs)] if isinstance(self.model, FormulaModel) else []
+        if not any(origins):
+            return self
+        inputs = tuple(map(np.subtract, self.rows.inputs, origins, strict=True))
+        return replace(self, rows=replace(self.rows, inputs=inputs))
 
     def with_loss(self, loss: Loss) -> FitObjective[M]:
         return self if loss is self.loss else replace(self, loss=loss)

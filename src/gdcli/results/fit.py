@@ -9,11 +9,13 @@ from gdcli.data.account import Account
 from gdcli.inference.intervals import Task
 from gdcli.inference.summary import Estimate, Summary
 from gdcli.models.loading import Case
+from gdcli.objectives.choosing import LIKELIHOOD
 from gdcli.problem.space import Point
 from gdcli.results.record import attached, optional, private
 from gdcli.results.result import Result, result_of
 from gdcli.verdict.finding import Remark
 lazy from gdcli.inference.comparison import Test
+lazy from gdcli.models.centring import centred
 lazy from gdcli.results.tidy import Cell, Tidy, TidyRow, tidy, unused
 
 FORMAT_VERSION = 2
@@ -122,6 +124,11 @@ class Fit(Result):
 
 def fit_of(estimate: Estimate, case: Case, task: Task, loss: str, words: Sequence[str]) -> Fit:
     (solved, summary), text, data, options = estimate, case.text, case.data, task.job.options
+    is_centred = solved.advice and solved.advice.is_centred
+    advised = centred(text, case.rows) if is_centred else text.text
+    if is_centred and advised == text.text:  # a --let holds the input
+        solved = replace(solved, advice=None)
+    words = [*words, "--likelihood" if loss == LIKELIHOOD else "--model", advised]
     result = result_of(replace(solved, findings=solved.findings + summary.caveats), words)
     result.let, result.fixed, names = text.let or None, case.fixed, solved.problem.names
     intervals = [*map(interval_of, summary.intervals.tolist())]

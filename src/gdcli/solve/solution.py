@@ -44,6 +44,7 @@ class Rates(NamedTuple):
 class Advice(NamedTuple):
     rates: Rates | None
     options: Options | None  # that were tried, and converged
+    is_centred: bool = False  # and so was the model
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -4,11 +4,8 @@ If so, the Jacobian lacks them at every point. One that has merely run off towar
 been lost to rounding, comes back elsewhere.
 """
 
-from dataclasses import replace
-
 import numpy as np
 
-from gdcli.models.formula import FormulaModel
 from gdcli.objectives.blocks import BLOCK
 from gdcli.objectives.fit import FitObjective
 from gdcli.problem.rows import uniform
@@ -17,33 +14,16 @@ from gdcli.problem.space import Array, Flags
 _NEARBY = 1e-2, 1e-5, 1e-8  # shares of each parameter's size
 _TOWARDS_ONE = 0.75, 0.5, 0.25, 0  # powers of each parameter
 _MOST_SINGLED_OUT = 8  # of the largest parameters
-_FAR_FROM_ZERO = 10  # times its spread
 
 
 def is_redundant(objective: FitObjective, x: Array, size: Array, free: Flags) -> bool:
     sample = objective.sampled(BLOCK)
     rank = objective.linearize(x).rank(free)
     if objective.is_linear:
-        return _centred(sample).linearize(x).rank(free) <= rank
+        return sample.centred().linearize(x).rank(free) <= rank
     others = (sample.linearize(point) for point in _other_points(x, size))
     is_regained = any(other.is_finite and other.rank(free) > rank for other in others)
     return not is_regained and not objective.underflows(x)
-
-
-def _centred(objective: FitObjective) -> FitObjective:
-    """Powers of a column far from 0, such as a timestamp, are alike only until it is centred."""
-    if not isinstance(objective.model, FormulaModel):
-        return objective
-    inputs = tuple(column - offset(column) for column in objective.rows.inputs)
-    return replace(objective, rows=replace(objective.rows, inputs=inputs))
-
-
-def offset(column: Array) -> float:
-    """A round number amid a column whose spread is small beside its size; else 0."""
-    middle, spread = float(np.median(column)), float(np.ptp(column))
-    if not 0 < _FAR_FROM_ZERO * spread < abs(middle):
-        return 0.0
-    return round(middle, -int(np.floor(np.log10(spread))))
 
 
 def _other_points(x: Array, size: Array) -> list[Array]:

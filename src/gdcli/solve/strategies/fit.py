@@ -13,10 +13,11 @@ from gdcli.problem.problem import Problem
 from gdcli.problem.space import Array, vector
 from gdcli.solve.comparison import best_of, lowest_of
 from gdcli.solve.job import Job
-from gdcli.solve.solution import Solution
+from gdcli.solve.solution import Advice, Solution
 from gdcli.solve.solver import solve
 from gdcli.solve.starts.plain import noting_plain_start, plain_start, plain_values
 from gdcli.verdict.finding import Remark
+from gdcli.verdict.status import Status
 lazy from gdcli.solve.starts.counts import CountSearch
 lazy from gdcli.solve.starts.feasible import mirrored
 lazy from gdcli.solve.starts.likelihood import likelihood_search
@@ -33,6 +34,16 @@ _ROWS_PER_PARAMETER = 50  # that a sample must hold of those that the parameter 
 def solve_fit(job: Job) -> Solution:
     objective = job.problem.objective
     assert isinstance(objective, FitObjective)
+    run = _solve(job, objective)
+    is_stuck = run.status is Status.STALLED and job.options.is_auto and not run.advice
+    if is_stuck and (centred := objective.centred()) is not objective:
+        trial = _solve(job.on(centred).quiet(), centred)
+        if trial.converged and trial.loss <= run.loss + _AS_LOW * abs(run.loss):
+            return replace(run, advice=Advice(None, job.options, is_centred=True))
+    return run
+
+
+def _solve(job: Job, objective: FitObjective) -> Solution:
     if not isinstance(objective.loss, RobustLoss):
         strategy = FitStrategy(job, objective)
         return noting_plain_start(job, solve(job, strategy, strategy.start))
