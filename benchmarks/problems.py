@@ -2,8 +2,8 @@
 
 python benchmarks/problems.py minimize.json [ROUNDS]
 
-Each entry has `name`, `expr`, `x0` or `bounds`, and the accepted `minima`. Each round after the
-first multiplies f by 1e7 or 1e-7, moves the start or shifts the box, and uses another seed.
+Each entry has `name`, `expr`, `x0` or `bounds` or both, and the accepted `minima`. Each round
+after the first multiplies f by 1e7 or 1e-7, moves the start or shifts the box, and reseeds.
 """
 
 import json
@@ -23,7 +23,8 @@ def fault(problem, round_number):
             name: value + moved * rng.uniform(-0.2, 0.2) * (abs(value) or 1)
             for name, value in problem["x0"].items()
         }
-        options = {"x0": start}
+        bounds = {name: tuple(ends) for name, ends in problem.get("bounds", {}).items()}
+        options = {"x0": start, "bounds": bounds or None}
     else:
         bounds = {}
         for name, (low, high) in problem["bounds"].items():

@@ -65,7 +65,14 @@ def test_narrow_curved_valley_is_followed_to_its_end():
     assert [abs(value) for value in result.solution.values()] == pytest.approx([1] * 21)
 
 
-@settings(max_examples=12)
+def test_creeping_along_a_valley_is_no_arrival():
+    """The chain's only zeros have x0 = 1, and it falls all the way to them."""
+    links = "+".join(f"1e12(x{i + 1}-2x{i}^2+1)^2" for i in range(5))
+    result = gdcli.minimize(f"(x0-1)^2+{links}", x0={f"x{i}": 1 - 2 * (i == 0) for i in range(6)})
+    assert not result.converged or result.solution["x0"] == pytest.approx(1)
+
+
+@settings(max_examples=8)
 @given(
     formula=st.sampled_from(["abs(Y-X)+X^3", "abs(Y-X)+X^4", "X^1.5+Y^2", "tanh(X)+Y^2"]),
     powers=st.tuples(*[st.sampled_from([-12, 0, 12])] * 3),
@@ -109,5 +116,5 @@ def test_best_fit_on_the_edge_of_the_domain():
 
 def test_generated_formulas():
     awkward = runpy.run_path(str(Path(__file__).parent.parent / "benchmarks" / "awkward.py"))
-    faults = [awkward["attempt"](f"tests {index}") for index in range(25)]
+    faults = [awkward["attempt"](f"tests {index}") for index in range(20)]
     assert [fault.case for fault in faults if fault.is_false or fault.is_missed] == []

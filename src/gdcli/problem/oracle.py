@@ -19,6 +19,7 @@ from gdcli.problem.space import (
 )
 
 _OVERHEAD = 20  # what a method does around each evaluation
+_PATIENCE, _PATIENCE_PER_COST = 400_000, 20_000
 _ROUNDING_MARGIN = 4  # two values are compared, and each bound is only good to first order
 _THINNING = 1.005  # each of many footsteps is this much later than the one before
 
@@ -62,6 +63,11 @@ class Oracle[O: Objective = Objective]:
     def effort(self) -> int:
         """All that the run has spent, very roughly in microseconds."""
         return self.evaluations * (self.objective.cost + _OVERHEAD) + self.checking.cost
+
+    @property
+    def is_exhausted(self) -> bool:
+        """Whether the run has had all the effort that its extras, such as restarts, are worth."""
+        return self.effort > max(_PATIENCE, _PATIENCE_PER_COST * self.objective.cost)
 
     def aside(self) -> Self:
         """The same with a count of its own, for checks that are no part of a method's cost."""

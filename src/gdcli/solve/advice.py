@@ -104,7 +104,7 @@ def _rates_at(run: Solution, where: Literal["minimum", "start"]) -> Rates | None
 
 def _remedies(options: Options, failure: Solution, rates: Rates | None) -> Iterator[Options]:
     """Changes that keep the user's method."""
-    if failure.status is Status.NOT_A_MINIMUM:
+    if failure.status is Status.NOT_A_MINIMUM and not options.is_auto:
         yield from (replace(options, x0=start) for start in _nudged_starts(failure))
     if not failure.rate_fault:
         return

@@ -18,6 +18,7 @@ from gdcli.steps.newton import newton
 
 _CREEPING, _BETWEEN_STRIDES = 100, 10  # Newton steps; most runs are over long before the first
 _CORRECTIONS = 8  # Newton steps back to the floor
+_DECISIVE = 1e-3  # of the margin by which a stride wins or loses: a smaller gain changes nothing
 _GROWTH, _SHRINKING, _MOST_FAILURES = 2, 4, 3  # of a stride
 
 
@@ -41,9 +42,9 @@ def striding_newton(oracle: Oracle, here: Sample) -> Steps:
 
 def _strides(oracle: Oracle, here: Sample, way: Array) -> Iterator[Sample]:
     failures = 0
-    while failures < _MOST_FAILURES:
+    while failures < _MOST_FAILURES and not oracle.is_exhausted:
         leader = int(np.argmax(abs(way) / oracle.size(here.x)))
-        there = _corrected(oracle, vector(oracle.clip(here.x + way)), leader)
+        there = _corrected(oracle, vector(oracle.clip(here.x + way)), leader, here.value)
         if oracle.is_valid(there) and there.value < here.value - oracle.noise(here.x):
             here, way = there, _GROWTH * vector(there.x - here.x)
             yield here
@@ -51,13 +52,15 @@ def _strides(oracle: Oracle, here: Sample, way: Array) -> Iterator[Sample]:
             failures, way = failures + 1, way / _SHRINKING
 
 
-def _corrected(oracle: Oracle, x: Array, leader: int) -> Sample:
+def _corrected(oracle: Oracle, x: Array, leader: int, to_beat: float) -> Sample:
     ends = oracle.box or (-np.inf, np.inf)
     box = Box(*(np.where(np.arange(len(x)) == leader, x, end) for end in ends))
     across = Oracle(replace(oracle.problem, box=box), oracle.scale)
     there = across.sample(x)
     if across.is_valid(there):
         for step in islice(newton(across, there), _CORRECTIONS):
-            there = Sample(*step[:3])
+            gain, there = there.value - step[1], Sample(*step[:3])
+            if gain < _DECISIVE * abs(there.value - to_beat):
+                break
     oracle.evaluations += across.evaluations
     return there

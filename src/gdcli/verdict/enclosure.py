@@ -36,6 +36,8 @@ def enclose(centre: Expansion, doubtful: Collection[int], radii: Coordinates) ->
         error, rise = _error(face) + _error(centre), face.place.value - centre.place.value
         if rise < -error:
             return Enclosure(lower=_widened(centre, doubtful, index, side, face.place))
+        if error < rise < _PLAINLY * face.decrement:  # its descent may only have been creeping
+            return Enclosure(is_conclusive=False)
         if not rise > error:
             level, tolerance = face.place, max(tolerance, error)
     return Enclosure(None, level, level is None or _shows_every_term(centre, radii, tolerance))

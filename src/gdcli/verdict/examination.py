@@ -23,6 +23,7 @@ _STEPS, _ROUNDS = 40, 3  # of one descent, and of descents from a lower face
 _NEAR = 1e-3  # of a variable's size: so far off, a minimum that doubles cannot tell is still here
 # The box of evidence, as a share of each coordinate. One that is 0 takes the variable's size.
 _RADIUS, _RADIUS_AT_ZERO, _ZERO = map(precise, ("1e-10", "1e-14", "1e-20"))
+_CONVERGED = precise("1e-30")  # of a variable's size
 _UNSETTLED = 100  # times the last step: the box must hold where an unfinished descent would end
 _ALONG = precise("1e-6")  # of a variable's size
 _FAR, _ENDLESS = 1e6, 1e30  # times the variables' sizes
@@ -69,6 +70,8 @@ class _Examination:
                 return Inspection(Terrain.POLE if is_pole else Terrain.LIMIT)
             corner = corner_at(end, near)
             if not (doubtful := doubtful_variables(end, radii)):
+                if self.surface.reach(end.newton) > _CONVERGED:
+                    break  # it creeps, as Newton's method never does into a strict minimum
                 return self._minimum(corner or Terrain.SMOOTH)
             if is_on_floor(end, radii):
                 level = self._as_low(end)

@@ -20,7 +20,6 @@ lazy from gdcli.solve.methods import least_squares
 lazy from gdcli.steps.smoothing import follow_kinks
 
 _MAX_ESCAPES, _ESCAPE_EFFORT = 200, 20_000  # the effort is escapes times an evaluation's cost
-_CHECKING, _CHECKING_PER_COST = 500_000, 20_000  # past this effort in high precision, it gives up
 _CREEP = 500  # Newton steps and strides; past this it is creeping along a valley that has no end
 _ROUND = 500  # L-BFGS steps between fresh looks at the curvature, at first
 _PATIENCE, _NO_GAIN = 10, 1e-15  # so many steps in a row that gain so little of the value
@@ -48,7 +47,7 @@ def persistent(method: Descent) -> Descent:
     """Run `method`, and again from each lower point that inspecting its end point finds."""
 
     def steps(oracle: Oracle, here: Sample) -> Steps:
-        is_level, patience = False, max(_CHECKING, _CHECKING_PER_COST * oracle.objective.cost)
+        is_level = False
         for _ in range(max(2, min(_MAX_ESCAPES, _ESCAPE_EFFORT // oracle.objective.cost))):
             for step in until_blocked(oracle, here, method(oracle, here)):
                 here = Sample(*step[:3])
@@ -60,7 +59,7 @@ def persistent(method: Descent) -> Descent:
             # High precision can point to a better place that doubles find no lower.
             was_level, is_level = is_level, not there.value < here.value
             is_stuck = was_level and is_level and not inspection.is_minimum
-            is_stuck |= not inspection.is_minimum and oracle.checking.cost > patience
+            is_stuck |= not inspection.is_minimum and oracle.is_exhausted
             if is_stuck or inspection.terrain is Terrain.FLOORLESS:
                 return
             here = there

@@ -18,7 +18,7 @@ type Coordinates = Sequence[Precise]
 _ON_SWITCH = precise(f"1e-{DIGITS * 19 // 20}")  # of a variable's size
 _PROJECTIONS = 12  # Newton's steps onto the constraints: 8 take one correct digit to 200
 _FEW_VARIABLES = 10
-_EFFORT, _LEAST_SWEEPS = 1_500_000, 150  # in the units of an objective's cost
+_EFFORT, _LEAST_SWEEPS = 600_000, 150  # in the units of an objective's cost
 _STEP_COST, _SWEEP_OVERHEAD = 10, 100
 
 
