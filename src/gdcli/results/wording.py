@@ -11,8 +11,8 @@ from gdcli.problem.errors import listing
 from gdcli.problem.parameters import Parameters
 from gdcli.problem.problem import Problem
 from gdcli.problem.space import Point, listed
-from gdcli.solve.proof.outcome import Certainty
 from gdcli.verdict.finding import Caveat, Finding, Infeasibility, Outcome, Remark, Shape, Tuned
+from gdcli.verdict.proof import Certainty
 from gdcli.verdict.terrain import Terrain
 
 # Besides the usual formats, `:point`, `:heading`, `:list` and `:estimate` spell out a fact. Words

@@ -12,8 +12,8 @@ from gdcli.problem.problem import Problem
 from gdcli.problem.space import Point
 from gdcli.solve.options import Options
 from gdcli.solve.plan import Plan
-from gdcli.solve.proof.outcome import Proof
 from gdcli.verdict.finding import Finding, Remark, finding
+from gdcli.verdict.proof import Proof
 from gdcli.verdict.record import Row
 from gdcli.verdict.status import Status
 

@@ -13,12 +13,12 @@ from gdcli.problem.problem import Problem
 from gdcli.problem.space import Point, like, listed, quietly, vector
 from gdcli.solve.comparison import any_interrupted, lowest_of
 from gdcli.solve.job import Job
-from gdcli.solve.proof.outcome import Certainty, Proof
 from gdcli.solve.proof.prover import Prover, prover_for
 from gdcli.solve.solution import Solution
 from gdcli.solve.starts.basins import Survey, Surveyed, survey
 from gdcli.solve.strategies.minima import run_from_each, with_minima
 from gdcli.verdict.finding import Remark
+from gdcli.verdict.proof import Certainty, Proof
 from gdcli.verdict.status import Status
 lazy from gdcli.objectives.indexed import IndexedObjective
 lazy from gdcli.solve.starts.feasible import Penalized, settled
