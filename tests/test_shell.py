@@ -1,6 +1,7 @@
 """The real command, in pipes, terminals and bad weather."""
 
 import csv
+import importlib
 import os
 import re
 import stat
@@ -118,3 +119,11 @@ def test_version():
         [sys.executable, "-m", "gdcli", "--version"], capture_output=True, text=True
     )
     assert re.fullmatch(r"gdcli, version \d+\.\d+\.\d+\n", done.stdout)
+
+
+@pytest.mark.parametrize("name", ["minimize", "fit", "train", "predict", "tune", "derive"])
+def test_help_lists_every_option_once(cli, name):
+    command = importlib.import_module(f"gdcli.cli.{name}").command
+    listed = re.findall(r"^  (--[\w-]+)", cli(f"{name} --help").out, re.MULTILINE)
+    options = [param.opts[0] for param in command.params if param.opts[0].startswith("--")]
+    assert sorted(listed) == sorted([*options, "--help"])

@@ -5,6 +5,8 @@ from collections import Counter
 
 import click
 
+lazy from gdcli.cli.sections import write_sections
+
 
 class Command(click.Command):
     """Refuses a repeat of an option that takes one value, of which Click would keep the last."""
@@ -15,6 +17,10 @@ class Command(click.Command):
             if times > 1 and _takes_one_value(option) and not ctx.resilient_parsing:
                 ctx.fail(f"{option.opts[0]} is given {times} times, and takes one value.")
         return super().parse_args(ctx, args)
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        options = [param for param in self.get_params(ctx) if isinstance(param, click.Option)]
+        write_sections(ctx, options, formatter)
 
 
 class FormulaCommand(Command):
