@@ -124,6 +124,16 @@ def control(name, length, cost, slopes, ends, bounds, start, steps=5_000):
     )
 
 
+def absolute(terms):
+    return programme(
+        f"{terms:,} abs terms, 30 variables, linprog",
+        f"sum(abs(sum(sin(i*j+j^2)*x[j], j=1..30)-cos(i^2)), i=1..{terms})",
+        [],
+        script("absolute.py", str(terms)),
+        "none, 1",
+    )
+
+
 JOBS = [
     Job(
         "Small minimize",
@@ -175,6 +185,16 @@ JOBS = [
         bounds={"u": (-0.75, 0.75)},
         start=0,
     ),
+    programme(
+        "Rosenbrock's chain, 2,000 variables, L-BFGS-B",
+        "sum(100(x[i+1]-x[i]^2)^2+(1-x[i])^2, i=1..1999)",
+        [],
+        script("rosenbrock.py"),
+        "none, 0.5",
+        x0={"x": 0},
+    ),
+    absolute(150),
+    absolute(2_000),
     fit("started", 1_000, "0.75, 0.25"),
     fit("gnuplot", 1_000, "none, 1.5", peer=["gnuplot", str(PEERS / "fit.gp")]),
     fit("started", 1_000_000, "0.5, 0.25"),

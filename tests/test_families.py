@@ -282,3 +282,9 @@ def test_long_product():
     result = minimize("prod(1+(x[i]-i/n)^2/n, i=1..n)", fix={"n": 400})
     assert result.converged
     assert list(result.solution.values()) == pytest.approx(np.arange(1, 401) / 400, abs=1e-7)
+
+
+def test_a_front_is_followed_along_a_long_chain():
+    result = minimize("sum(100(x[i+1]-x[i]^2)^2+(1-x[i])^2, i=1..400)", x0=0)
+    assert result.converged and list(result.solution.values()) == pytest.approx([1] * 401)
+    assert result.cycles < 1_000

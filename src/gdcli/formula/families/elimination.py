@@ -60,7 +60,8 @@ class Elimination:
 
 def weighted(weights: Array, values: Array) -> Array:
     """What has no weight counts for nothing even if it has no value, as in a branch not taken."""
-    return np.where(weights == 0, 0.0, weights * values)
+    products = weights * values
+    return np.where(weights == 0, 0.0, products) if np.isnan(products.sum()) else products
 
 
 def check_size(entries: int) -> None:

@@ -149,12 +149,21 @@ class System:
 
     def _linearized(self, x: Array) -> tuple[Array, list[Array]]:
         """The slots, and each stage's slopes by its own variables."""
+        for slots, slopes in self._latest:
+            if np.array_equal(slots[: self.variables], x):
+                return slots, slopes
         slots, slopes = self._start(x), []
         for stage in self.stages:
             table = stage.run(stage.formula.gradient, slots)
             stage.store(table[0], slots)
             slopes.append(table[1:])
+        self._latest[:] = [(slots, slopes)] if x.ndim == 1 else []
         return slots, slopes
+
+    @cached_property
+    def _latest(self) -> list[tuple[Array, list[Array]]]:
+        """Slopes, curvatures and rounding are mostly wanted at one point, one after the other."""
+        return []
 
     def _adjoints(self, slopes: list[Array], weights: Array) -> Array:
         """The derivative of the outputs' weighted sum by each slot."""

@@ -24,6 +24,7 @@ from gdcli.verdict.constrained.conflict import is_certainly_infeasible
 from gdcli.verdict.constrained.inspection import inspect, is_level
 from gdcli.verdict.constrained.kinks import on_kink
 from gdcli.verdict.finding import Shape
+lazy from gdcli.solve.methods.constrained.fronts import follow_front
 
 _NEWTON_STEPS = 30  # in one round
 _MOST_ROUNDS, _RESTARTS = 30, 5
@@ -130,23 +131,30 @@ def _across_kinks(start: Iterate) -> Steps:
 
 def _barrier(start: Iterate) -> Stage[tuple[Iterate | None, Iterate]]:
     """The feasible point that it leads to, if any, and its own last point."""
-    end = start
+    barrier = yield from _followed(Barrier(start))
     # Newton's method on faces would take long to find the many rows that bind in a large problem.
-    for _ in range(1 if start.program.is_small else _RESTARTS):
-        barrier = Barrier(end)
-        for here, rate in barrier.steps():
-            yield here.as_step(rate)
-            if _is_far(here):
-                break
-        before, end = end, barrier.here
+    before, end = start, barrier.here
+    for _ in range(0 if start.program.is_small else _RESTARTS):
         if barrier.is_solved or has_run_away(end) or not end.value < before.value:
             break
+        barrier = yield from _followed(Barrier(end))
+        before, end = end, barrier.here
     if has_run_away(end) and not barrier.is_solved and not start.is_feasible:
         return None, start  # so far out, rounding would hide a contradiction
     found = restore(end, barrier.binding()) if barrier.is_solved else None
     if found and not end.program.is_small and np.count_nonzero(found.active) > len(end.x):
         end.program.oracle.keep(Hint(barrier.multipliers))
     return found or restore(end, end.program.is_equality), end
+
+
+def _followed(barrier: Barrier) -> Stage[Barrier]:
+    for here, rate in barrier.steps():
+        yield here.as_step(rate)
+        if _is_far(here):
+            break
+        if not (len(here.rows) or here.program.is_small):
+            barrier.here = yield from follow_front(here)
+    return barrier
 
 
 def _feasible_point(near: Iterate, start: Iterate) -> Stage[Iterate]:
