@@ -1,5 +1,6 @@
 """From a point near the feasible set onto it, by the shortest Newton steps."""
 
+from functools import partial
 from itertools import chain
 from typing import NamedTuple
 
@@ -34,11 +35,12 @@ def restore(
         errors = goal.errors(here)
         if (errors <= here.rounding).all():
             break
-        error, rows = (errors / norms).max(), goal.rows(here)
+        left = partial(goal.worst, norms, here.rounding)
+        error, rows = left(here), goal.rows(here)
         if face is not None and not (errors > here.rounding)[~face.working].any():
             step = face.solve(level, np.where(face.working, rows, 0))[0]
             there = on_bounds(here, here.x + step, face.working)
-            if (goal.errors(there) / norms).max() < _FAST * error and there.has_rows:
+            if left(there) < _FAST * error and there.has_rows:
                 here = there
                 continue
             if error <= VANISHED and goal.is_met(here):
@@ -46,7 +48,7 @@ def restore(
         step, _, face, _ = best_move(Face(here, goal.kept | (rows > 0)), level, rows, goal.kept)
         shorter = (on_bounds(here, here.x + step / 2**k, goal.kept) for k in range(1, _HALVINGS))
         trials = chain([on_bounds(here, here.x + step, face.working)], shorter)
-        closer = (at for at in trials if (goal.errors(at) / norms).max() < _PROGRESS * error)
+        closer = (at for at in trials if left(at) < _PROGRESS * error)
         if (found := next((at for at in closer if at.has_rows), None)) is None:
             break
         here = found
@@ -62,6 +64,10 @@ class _Goal(NamedTuple):
 
     def errors(self, here: Iterate) -> Array:
         return np.where(self.kept, abs(here.rows), here.violation * ~self.ignored)
+
+    def worst(self, norms: Array, rounding: Array, here: Iterate) -> float:
+        """Past rounding, lest that of a row with large terms hide the error of one with small."""
+        return float((np.maximum(self.errors(here) - rounding, 0) / norms).max())
 
     def rows(self, here: Iterate) -> Array:
         """Rows that repeat each other disagree in their last digits, which no step can mend."""
