@@ -40,11 +40,13 @@ class Body:
 
     def _data(self, rows: Iterator[Row]) -> Iterator[Row]:
         width, key = self._width, self._shape.numeric[0]
-        is_plain = key == 0 and width == self._shape.width
+        is_plain = width == self._shape.width
         doubtful: list[Row] = []  # data if more data follows
         for row in rows:
             cells = row.cells
-            is_ordinary = is_plain and len(cells) == width and kind(cells[0]) is Kind.VALUE
+            is_ordinary = is_plain and len(cells) == width and kind(cells[key]) is Kind.VALUE
+            if key:  # so it begins with a label, which may be a comment
+                is_ordinary = is_ordinary and cells[0][:1].isalnum()
             follows = row.line == self.last.line + 1
             if is_ordinary and follows and not doubtful and cells not in self._heading:
                 self.last = row
@@ -191,9 +193,11 @@ class Body:
         return edges
 
     def _wrong_width(self, row: Row) -> InputError:
+        are_extra = len(row.cells) > self._width and is_numbers(row)
         return InputError(
             f"At line {row.line} there are {len(row.cells)} cells instead of {self._width}: "
             f"{quoted(row.text.strip())}. If the table is misread, give --sep, --skip or --columns."
+            + (" For replicates with no names, give --stack." if are_extra else "")
         )
 
     def _without_totals(self, rows: Iterator[Row]) -> Iterator[Row]:

@@ -45,6 +45,15 @@ class PlainRows(NamedTuple):
             return None
         return [columns[index] for index in indexes]
 
+    def texts(self, index: int) -> list[str] | None:
+        """A column as it is written, or None as for `read`."""
+        if self.separator == SPACES or not self.read(self.layout.shape.numeric[:1]):
+            return None
+        try:
+            return list(self._parsed({str(index): pa.string()})[0].to_pylist())
+        except ValueError:
+            return None
+
     def _are_ordinary(self, columns: list[Column]) -> bool:
         """A row with no value at all may be blank, or a rule, and then is no row."""
         doubtful = [column.values for column in columns if not np.isfinite(column.values).all()]
@@ -89,10 +98,20 @@ class PlainRows(NamedTuple):
         # The first column is always read, so that a row that is commented out cannot slip through.
         labels = [index for index in range(width) if index not in numeric]
         types = {str(index): self._type(index) for index in (0, *labels, *indexes)}
+        table = self._parsed(types)
+        if any(_has_odd_label(table[name]) for name in types if types[name] == pa.string()):
+            return None
+        read = {*indexes} | ({0} if types["0"] != pa.string() else set())
+        columns = {index: self._column(table[str(index)]) for index in read}
+        del table
+        pa.default_memory_pool().release_unused()
+        return columns
+
+    def _parsed(self, types: dict[str, pa.DataType]) -> pa.Table:
         with arrow_file(self.span.content) as file:
-            table = csv.read_csv(
+            return csv.read_csv(
                 file.get_stream(self.span.start, self.span.end - self.span.start),
-                csv.ReadOptions(column_names=[*map(str, range(width))]),
+                csv.ReadOptions(column_names=[*map(str, range(self.layout.shape.width))]),
                 csv.ParseOptions(
                     delimiter=self.separator, quote_char='"' if self.span.has_quotes else False
                 ),
@@ -104,13 +123,6 @@ class PlainRows(NamedTuple):
                     check_utf8=False,
                 ),
             )
-        if any(_has_odd_label(table[name]) for name in types if types[name] == pa.string()):
-            return None
-        read = {*indexes} | ({0} if types["0"] != pa.string() else set())
-        columns = {index: self._column(table[str(index)]) for index in read}
-        del table
-        pa.default_memory_pool().release_unused()
-        return columns
 
     def _type(self, index: int) -> pa.DataType:
         if index not in self.layout.shape.numeric:

@@ -99,6 +99,8 @@ class GridTable(Table):
         return self.reading.decimal or ("comma" if self._marks == {"comma"} else "point")
 
     def _names(self, finder: Finder, layout: Layout) -> list[str]:
+        if not self._given and finder.reading.stack is not None and layout.shape.width > 2:
+            return ["x", "y", *(f"column{n + 1}" for n in range(2, layout.shape.width))]
         if not self._given:
             return names_by_position(layout.shape, finder.wanted)
         return [name or f"column{index + 1}" for index, name in enumerate(self._given)]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from typing import NamedTuple, override
 
 import numpy as np
@@ -17,6 +18,7 @@ _NUMBERED = re.compile(
     r"(?P<number>\d{1,2})\)?(?P<unit>\s*[(\[].*)?",
     re.IGNORECASE,
 )
+_ALIKE, _MOSTLY = 0.4, 0.7  # a replicate is so near, of the spread, in this share of the rows
 
 
 class Series(NamedTuple):
@@ -56,9 +58,36 @@ def check_replicates(table: Table, target: str, used: Collection[str]) -> None:
                 f"{target} seems to have replicates: {listing(others)}. Give --stack to fit them "
                 "all, or --columns to name them as something else."
             )
-        table.notes.append(
-            f"Not fitted: {listing(others)}. If they are replicates of {target}, give --stack."
-        )
+        table.notes.append(_not_fitted(others, target))
+
+
+def note_lookalikes(table: Table, target: str, used: Collection[str]) -> None:
+    """Replicates with names of their own, such as A, B and C, are known by their values."""
+    others = [i for i, name in enumerate(table.names) if name not in used and table.has_numbers(i)]
+    if not others or any(note.startswith("Not fitted") for note in table.notes):
+        return
+    with suppress(InputError):
+        own, *columns = (c.values for c in table._columns([table.names.index(target), *others]))
+        spread = np.nanstd(own)
+        alike = [
+            table.names[index]
+            for index, values in zip(others, columns, strict=True)
+            if (abs(values - own) < _ALIKE * spread).sum() > _MOSTLY * len(own)
+        ]
+        if alike:
+            table.notes.append(_not_fitted(alike, target))
+
+
+def _not_fitted(others: Sequence[str], target: str) -> str:
+    return f"Not fitted: {listing(others)}. If they are replicates of {target}, give --stack."
+
+
+def stacking_hint(table: Table, name: str) -> str:
+    """For a column that is not found, where there are name1, name2 and so on."""
+    series = (each for each in _all_series(table, ()) if len(each.columns) > 1)
+    if table.reading.stack is None and any(folded(each.name) == folded(name) for each in series):
+        return " If its replicates stand side by side, give --stack."
+    return ""
 
 
 class Stacked(View):
@@ -123,8 +152,9 @@ def _named(table: Table) -> list[Series]:
 
 def _found(table: Table, value: str, used: Collection[str]) -> list[Series]:
     """The value's own series; or else all with replicates; or else all to the right of the rest."""
-    wanted = {*map(folded, used)} - {folded(value)}
-    taken = [i for i, name in enumerate(table.names) if folded(name) in wanted]
+    names = [name for name in used if folded(name) != folded(value)]
+    loose = {folded(name) for name in names if len(name) > 1}  # beside a well A, a is a parameter
+    taken = [i for i, name in enumerate(table.names) if name in names or folded(name) in loose]
     found = _all_series(table, [table.names[index] for index in taken or [0]])
     repeated = [series for series in found if len(series.columns) > 1]
     own = [series for series in repeated if folded(value) in _spellings(table, series)]

@@ -60,6 +60,7 @@ class _Attempt(NamedTuple):
 
 class TextTable(GridTable):
     def __init__(self, content: Content, reading: Reading, wanted: Collection[str]) -> None:
+        self._kept: list[Row] = []  # to spare another pass
         self._text = text = Text(content, reading.encoding)
         self._separator, finder, layout, top = _find(text, reading, Wanted(wanted))
         super().__init__(finder, layout, top, self._split_from)
@@ -72,6 +73,9 @@ class TextTable(GridTable):
         return _with_gaps(split(self._text.lines, self._separator, line - 1), self.reading)
 
     def _rows(self) -> Iterator[Row]:
+        if self._kept:
+            yield from self._kept
+            return
         yield from super()._rows()
         self._refuse_cut(self._text.lines[-1], len(self._text.lines), self.source["lines"][1])
 
@@ -84,9 +88,17 @@ class TextTable(GridTable):
     def _converted(self, indexes: Sequence[int]) -> list[Column]:
         columns = self._plain_rows.read(indexes) if self._plain_rows else None
         if columns is None:
-            self._account = None
+            self._account = self._account if self._kept else None
             return super()._converted(indexes)
         return columns
+
+    def _texts(self, index: int) -> list[str]:
+        if self._size <= BULK:  # and its numbers will be asked for next
+            self._kept = list(self._rows())
+        is_verbatim = self._mark == "point" or index not in self._layout.shape.numeric
+        if self._plain_rows and is_verbatim and self.encoding in (None, "utf-8"):
+            return self._plain_rows.texts(index) or super()._texts(index)
+        return super()._texts(index)
 
     @cached_property
     def _plain_rows(self) -> PlainRows | None:

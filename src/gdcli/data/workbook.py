@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from python_calamine import (
     CalamineError,
-    CalamineSheet,
     CalamineWorkbook,
     CellError,
+    MergedCellsNotSupported,
     SheetTypeEnum,
     SheetVisibleEnum,
 )
@@ -42,7 +42,7 @@ class SheetTable(GridTable):
         finder = Finder(reading, Wanted(wanted))
         try:
             book = CalamineWorkbook.from_filelike(io.BytesIO(content.read()))
-            sheets = [_read(book.get_sheet_by_name(n), finder) for n in _offered(book, reading)]
+            sheets = [_read(book, name, finder) for name in _offered(book, reading)]
         except CalamineError as error:
             raise InputError(
                 f"{content.path} cannot be read as a workbook ({error}). "
@@ -91,14 +91,19 @@ def _with_table(sheets: list[_Sheet]) -> _Sheet:
     return tables[0]
 
 
-def _read(sheet: CalamineSheet, finder: Finder) -> _Sheet:
+def _read(book: CalamineWorkbook, name: str, finder: Finder) -> _Sheet:
+    try:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+        merged = sheet.merged_cell_ranges
+    except MergedCellsNotSupported:  # in OpenDocument
+        sheet, merged = book.get_sheet_by_name(name, load_merged_cells=False), []
     gaps = {text for text in finder.reading.missing if not is_code(text)}
     grid = [
         ["NA" if (text := _as_text(cell)) in gaps else text for cell in cells]
         for cells in sheet.to_python(preserve_errors=True)
     ]
     top, left = sheet.start or (0, 0)
-    for (first, column), (last, _) in sheet.merged_cell_ranges or ():
+    for (first, column), (last, _) in merged:
         if first >= top and 0 <= column - left < sheet.width:
             _fill_down(grid[first - top : last - top + 1], column - left)
     rows = [

@@ -38,7 +38,7 @@ def band(model: Model, x: Array, inputs: Inputs, root: Array, undetermined: Arra
         rows = slice(start, start + BLOCK)
         with np.errstate(all="ignore"):
             outputs = model.differentiate(x, [column[rows] for column in inputs])
-            table = np.array(np.broadcast_arrays(*outputs)).T
+            table = np.array(np.broadcast_arrays(*outputs, found[0, rows])[:-1]).T
             slopes = np.nan_to_num(table[:, 1:], posinf=np.inf, neginf=-np.inf)
             errors = np.hypot.reduce(slopes @ root, axis=1, initial=0)
             # A row unlike the fitted ones can depend on what they left open.

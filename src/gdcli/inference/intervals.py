@@ -9,21 +9,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gdcli.inference.linearity import is_symmetric
+from gdcli.inference.linearity import MANY_PARAMETERS, is_symmetric
 from gdcli.inference.student import t_reach
 from gdcli.inference.summary import DEFAULT_LEVEL, Estimate, Summary, summarize
 from gdcli.losses.loss import RobustLoss
 from gdcli.objectives.fit import FitObjective
 from gdcli.problem.errors import InputError
+from gdcli.problem.problem import Problem
 from gdcli.problem.space import Array, Flags, Indexes, vector
 from gdcli.solve.job import Job, noting_moved_start
 from gdcli.solve.methods.least_squares import descended
 from gdcli.solve.solution import Solution
 from gdcli.solve.strategies.fit import fit_in, refit, solve_fit
 from gdcli.verdict.finding import Caveat, Finding, Remark, finding
+lazy from gdcli.inference.level_profiles import profile_levels
 lazy from gdcli.inference.profile import profile
-lazy from gdcli.inference.tether import Limits, Quantity
+lazy from gdcli.inference.tether import Limits
 lazy from gdcli.models.derived import Derived
+lazy from gdcli.models.levels import LevelModel
 lazy from gdcli.solve.strategies.equal_fits import with_equal_fits
 
 type Quantities = Sequence[Derived]  # evaluated late, and so imported late
@@ -88,34 +91,49 @@ def _with_intervals(
 
 
 def _profiled(
-    solution: Solution, summary: Summary, derived: Sequence[Quantity]
+    solution: Solution, summary: Summary, derived: Quantities
 ) -> tuple[Summary, Array | None]:
     """With a lower point, if one was seen."""
     problem, objective = solution.problem, solution.problem.objective
     assert isinstance(objective, FitObjective)
-    needed = summary.has_interval & ~is_symmetric(solution, summary, derived)
+    by_level = _has_many_levels(problem)
+    needed = summary.has_interval
+    if objective.is_quadratic or not by_level:
+        needed = needed & ~is_symmetric(solution, summary, derived, needed)
     if not needed.any():
         return summary._replace(is_profiled=not objective.is_quadratic), None
     centre = vector(solution.x)
     if not solution.converged:  # a stochastic run ends near the best fit, which a profile needs
         centre = descended(solution.oracle().on(objective), centre, _POLISHING_STEPS)
-    found = profile(
-        partial(_surface, objective),
-        centre[None],
-        np.array([summary.variance]),
-        np.array([_reach(objective, centre, summary)]),
-        Limits(problem.box, problem.constraints),
-        derived,
-        needed[None],
-    )
-    intervals = np.where(needed[:, None], found.ends[0], summary.intervals)
+    reach, profiles = _reach(objective, centre, summary), []
+    intervals = summary.intervals.copy()
+    if by_level:
+        variance = summary.variance
+        profiles.append(
+            profile_levels(objective, centre, variance, reach, problem.box, derived, needed)
+        )
+        is_done = ~np.isnan(profiles[0].ends[0]).any(axis=1)
+        intervals[is_done] = profiles[0].ends[0, is_done]
+        needed = needed & ~is_done & ~is_symmetric(solution, summary, derived, needed & ~is_done)
+    if needed.any():
+        surface, limits = partial(_surface, objective), Limits(problem.box, problem.constraints)
+        spread = np.array([summary.variance]), np.array([reach])
+        profiles.append(profile(surface, centre[None], *spread, limits, derived, needed[None]))
+        intervals[needed] = profiles[-1].ends[0, needed]
     summary = summary._replace(
         intervals=intervals,
         is_profiled=True,
         caveats=summary.caveats + open_sides(problem.names, intervals),
     )
-    lower = found.better[0]
-    return summary, lower if np.isfinite(lower).all() and not objective.is_noise(lower) else None
+    lower = (each.better[0] for each in profiles if np.isfinite(each.better).all())
+    return summary, next((x for x in lower if not objective.is_noise(x)), None)
+
+
+def _has_many_levels(problem: Problem) -> bool:
+    if len(problem.names) <= MANY_PARAMETERS or problem.constraints:
+        return False
+    model = fit_in(problem).model
+    return isinstance(model, LevelModel) and model.places.shape[1] > MANY_PARAMETERS / 2
 
 
 def _reach(objective: FitObjective, x: Array, summary: Summary) -> float:

@@ -14,18 +14,23 @@ from gdcli.problem.space import Array, Flags, vector
 from gdcli.solve.solution import Solution
 lazy from gdcli.inference.tether import Quantity
 
+MANY_PARAMETERS = 40  # with fewer, on few rows, the profile's first stride costs little more
 _MISFIT = 0.01  # of the loss's rise at an end, which moves that end by 0.25% of the width
 _SAMPLED_FAIRLY = 2  # the sample's curvature is within this factor of the whole's
 _ALONG_CONSTRAINT = 1e-9  # of a step's effect on one
 
 
-def is_symmetric(solution: Solution, summary: Summary, derived: Sequence[Quantity]) -> Flags:
-    """For each quantity: at the two points where the quadratic approximation puts its ends, are
-    the loss and the quantity as it predicts, and the limits kept?"""
+def is_symmetric(
+    solution: Solution, summary: Summary, derived: Sequence[Quantity], asked: Flags
+) -> Flags:
+    """For each `asked` quantity: at the two points where the quadratic approximation puts its
+    ends, are the loss and the quantity as it predicts, and the limits kept?"""
     problem, x = solution.problem, vector(solution.x)
     objective = problem.objective
     assert isinstance(objective, FitObjective)
-    passes = np.isfinite(summary.intervals).all(axis=1)
+    passes = np.isfinite(summary.intervals).all(axis=1) & asked
+    if len(objective.rows) * objective.rounding(x) > _MISFIT * summary.variance:
+        return passes  # the rows are matched so well that a profile would follow only rounding
     is_robust = isinstance(objective.loss, RobustLoss)
     if summary.held.any() or (is_robust and len(objective.rows) <= BLOCK):
         return np.zeros_like(passes)
@@ -40,7 +45,7 @@ def is_symmetric(solution: Solution, summary: Summary, derived: Sequence[Quantit
         ]
     if objective.is_quadratic:
         return passes
-    if len(objective.rows) <= BLOCK:  # the profile's first stride costs little more
+    if len(objective.rows) <= BLOCK and len(x) <= MANY_PARAMETERS:
         return np.zeros_like(passes)
     sample = (objective.with_loss(SQUARED) if is_robust else objective).sampled(BLOCK)
     whole = objective.with_loss(sample.loss)

@@ -23,11 +23,11 @@ def estimates_of(
 ) -> list[Estimate | None]:
     """None where the fit is in doubt: the stack did not confirm it, or its profile went lower."""
     found: list[Estimate | None] = [None] * len(stacked.solutions)
-    solutions = [solution for solution in stacked.solutions if solution]
+    solutions = [solution for solution in stacked.solutions if solution.converged]
     if not solutions:
         return found
     is_absolute = wanted.is_absolute
-    groups = np.flatnonzero([solution is not None for solution in stacked.solutions])
+    groups = np.flatnonzero([solution.converged for solution in stacked.solutions])
     stack, problem, size = stacked.stack, solutions[0].problem, len(stacked.points)
     points, held = stacked.points[:, groups], stacked.held.T[groups]
     squares, rows = stacked.products[-1, -1, groups], stack.sizes[groups]

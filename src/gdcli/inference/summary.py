@@ -146,7 +146,7 @@ def _kind(objective: FitObjective, is_absolute: bool) -> Errors:
 
 def _quantities(x: Array, derived: Sequence[Quantity]) -> tuple[Array, Array]:
     """The parameters and then the derived values, each with its gradient."""
-    outputs = [np.concatenate([*map(np.ravel, quantity(x[:, None]))]) for quantity in derived]
+    outputs = [np.ravel(quantity(x[:, None])) for quantity in derived]
     table = np.vstack([np.column_stack([x, np.eye(len(x))]), *outputs])
     return table[:, 0], table[:, 1:]
 

@@ -7,7 +7,7 @@ log-likelihood, above the best fit.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -19,7 +19,7 @@ from gdcli.problem.space import TINY, Array, Flags, Indexes
 # From points, each a row, and the fit that each belongs to: the loss, its gradient and Hessian.
 type Surface = Callable[[Array, Indexes], tuple[Array, Array, Array]]
 # From points, each a column: a derived value, and then its slope by each parameter.
-type Quantity = Callable[[Array], Sequence[Array]]
+type Quantity = Callable[[Array], Sequence[Array] | Array]
 
 _STEPS = 24
 _PATIENCE = 2  # steps uphill, since a curved valley is left before it is met again
@@ -39,11 +39,12 @@ class ByLane:
     """Arrays whose first axis is the lane."""
 
     def __getitem__(self, chosen: Indexes | Flags) -> Self:
-        return type(self)(*(getattr(self, item.name)[chosen] for item in fields(self)))
+        places = chosen.nonzero()[0] if chosen.dtype == bool else chosen
+        return type(self)(*[values.take(places, axis=0) for values in vars(self).values()])
 
     def __setitem__(self, chosen: Indexes | Flags, other: Self) -> None:
-        for item in fields(self):
-            getattr(self, item.name)[chosen] = getattr(other, item.name)
+        for own, new in zip(vars(self).values(), vars(other).values(), strict=True):
+            own[chosen] = new
 
 
 @dataclass
@@ -98,27 +99,31 @@ class Tether:
         active, damping, uphill = np.arange(count), np.zeros(count), np.zeros(count, int)
         best, here, lowest = start[active], start, self._energy(start, spring)
         found = Station(start.x, start.place, start.place, start.place, start.x, uphill > 0)[active]
+        own, pulled = lanes, spring  # of the active lanes
         for steps_left in reversed(range(_STEPS)):
-            step, tangent = self._step(lanes[active], spring[active], here, damping[active])
-            gain = lowest[active] - self._energy(_moved(here, step), spring[active])
+            step, tangent = self._step(own, pulled, here, damping[active])
+            gain = lowest[active] - self._energy(_moved(here, step), pulled)
             is_settled = (uphill[active] == 0) & (abs(gain) < tolerance[active])
             is_done = is_settled if steps_left else np.full(len(active), True)
-            # Without damping, the last step is worth taking on trust.
-            is_trusted = is_settled & (damping[active] == 0)
-            last = _moved(best[active], np.where(is_trusted[:, None], step, 0))
-            pull = (spring.aim[active] - last.place) / spring.give[active] ** 2
-            station = Station(best.x[active], last.place, last.height, pull, tangent, is_trusted)
-            found[active[is_done]] = station[is_done]
+            if (done := active[is_done]).size:
+                # Without damping, the last step is worth taking on trust.
+                is_trusted = is_settled[is_done] & (damping[done] == 0)
+                last = _moved(best[done], np.where(is_trusted[:, None], step[is_done], 0))
+                pull = (spring.aim[done] - last.place) / spring.give[done] ** 2
+                ends = last.place, last.height, pull, tangent[is_done], is_trusted
+                found[done] = Station(last.x, *ends)
+                own, pulled = own[~is_done], pulled[~is_done]
             active, points = active[~is_done], (here.x + step)[~is_done]
             if not len(active):
                 break
-            here = self.local(lanes[active], points)
-            energy = self._energy(here, spring[active])
+            here = self.local(own, points)
+            energy = self._energy(here, pulled)
             gains = energy < lowest[active]
             best[active[gains]], lowest[active[gains]] = here[gains], energy[gains]
             uphill[active] = np.where(gains, 0, uphill[active] + 1)
             is_lost = (uphill[active] > _PATIENCE) | ~np.isfinite(energy)
-            here[is_lost], uphill[active[is_lost]] = best[active[is_lost]], 0
+            if is_lost.any():
+                here[is_lost], uphill[active[is_lost]] = best[active[is_lost]], 0
             damping[active] = _adapted(damping[active], gains, is_lost)
         return found
 
@@ -180,7 +185,7 @@ class Tether:
                 break
             is_pinned, binding = is_pinned | (step != wanted), met
             pinned = np.where(is_pinned, step, 0)
-        return step, np.nan_to_num(tangent / np.vecdot(tangent, at.normal)[:, None], posinf=0)
+        return step, _finite(tangent / np.vecdot(tangent, at.normal)[:, None])
 
     def _energy(self, at: Local, spring: Spring) -> Array:
         stretch, gaps = (at.place - spring.aim) / spring.give, at.gaps * self._binding(at.gaps)
@@ -229,11 +234,16 @@ def _products(slopes: Array, chosen: Flags) -> Array | float:
     return (slopes * chosen[:, :, None]).mT @ slopes if chosen.any() else 0.0
 
 
+def _finite(values: Array) -> Array:
+    """With 0 for any that is not, in place."""
+    values[~np.isfinite(values)] = 0
+    return values
+
+
 def _solved(hessians: Array, ridge: Array, sides: Array, is_pinned: Flags) -> Array:
     """With 0 for the pinned parameters."""
     diagonal = hessians.diagonal(0, 1, 2) * (1 + _RIDGE) + ridge
-    units = np.nan_to_num(np.where(is_pinned, 0, diagonal**-0.5), posinf=0)[:, :, None]
-    scaled = hessians * units * units.mT
-    scaled[~np.isfinite(scaled)] = 0
+    units = _finite(np.where(is_pinned, 0, 1 / np.sqrt(diagonal)))[:, :, None]
+    scaled = _finite(hessians * units * units.mT)
     np.einsum("lii->li", scaled)[:] = 1
     return units * np.linalg.solve(scaled, units * sides)

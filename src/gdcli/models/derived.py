@@ -25,13 +25,13 @@ class Derived:
     formula: Formula  # in just the parameters that it uses
     places: list[int]  # of those, among all
 
-    def __call__(self, x: Array) -> list[Array]:
+    def __call__(self, x: Array) -> Array:
         """The value and then its slopes, at points that are the columns of `x`."""
-        value, *used = self.formula.gradient.on_arrays(*x[self.places])
-        slopes = np.zeros(x.shape)
-        for place, slope in zip(self.places, used, strict=True):
-            slopes[place] = slope
-        return [np.broadcast_to(value, x.shape[1:]), *slopes]
+        outputs = self.formula.gradient.on_arrays(*x[self.places])
+        table = np.zeros((1 + len(x), *x.shape[1:]))
+        for place, line in zip([-1, *self.places], outputs, strict=True):
+            table[1 + place] = line
+        return table
 
 
 class UnknownName(InputError):

@@ -22,13 +22,14 @@ from gdcli.models.text import (
 from gdcli.problem.constraints import Constraints
 from gdcli.problem.errors import InputError, listing
 from gdcli.problem.parameters import Parameters
-lazy from gdcli.data.replicates import check_replicates, stacked
+lazy from gdcli.data.replicates import check_replicates, note_lookalikes, stacked
 lazy from gdcli.models.derived import Derived, names_used, read_derived
 lazy from gdcli.models.members import Spelling, with_members
 lazy from gdcli.models.relations import Relations
 lazy from gdcli.models.row_formulas import RowFormula, read_row_formula
 lazy from gdcli.models.where import filtered, names_in
 
+_TYPED_ROWS = 500  # a longer table has its replicates in rows, and is not read again to see
 _ERROR_NAME = re.compile(r"^(sd|se|sem|std|stdev|var|w|wt|n)$|sigma|err|weight|variance", re.I)
 
 
@@ -77,15 +78,11 @@ class Design:
             table = subset = filtered(table, request.where, request.let)
             self.rows_left_out = subset.rows_left_out
         self.table, self.needs = table, _needs(table, request)
-        self.texts = [
-            read_model(
-                text, table, _fixed_in(text, request), named, request.let, bool(request.likelihood)
-            )
-            for text in request.typed or _linear_models(table, request.y, self.needs, through)
-        ]
+        typed = request.typed or _linear_models(table, request.y, self.needs, through)
+        self.texts = _read_models(typed, table, request, named)
+        self.wholes, groupings = zip(*self._loaded(), strict=True)
         if table.reading.stack is None and not request.likelihood:
             self._check_replicates()
-        self.wholes, groupings = zip(*self._loaded(), strict=True)
         self.groups: list[Group] = groupings[0]
         self.cases = [
             self._cases(text, whole, groups)
@@ -160,6 +157,20 @@ class Design:
         if not used.issuperset(self.table.names):
             for target in dict.fromkeys(text.columns[text.target.others[0]] for text in self.texts):
                 check_replicates(self.table, target, used)
+                if len(self.wholes[0].rows) <= _TYPED_ROWS:
+                    note_lookalikes(self.table, target, used)
+
+
+def _read_models(
+    typed: list[str], table: Table, request: Request, named: Collection[str]
+) -> list[ModelText]:
+    def read(text: str, rival: ModelText | None = None) -> ModelText:
+        fixed, is_likelihood = _fixed_in(text, request), bool(request.likelihood)
+        return read_model(text, table, fixed, named, request.let, is_likelihood, rival)
+
+    richest = max(typed, key=lambda text: len(mentioned(text)))
+    rival = read(richest)
+    return [rival if text is richest else read(text, rival) for text in typed]
 
 
 def _with_replicates(table: Table, request: Request) -> Table:
@@ -225,7 +236,8 @@ def _linear_models(table: Table, y: list[str], needs: Needs, through: str | None
     if not inputs:
         found = listing(numeric) or "none"
         raise InputError(f"A fit needs a numeric column to predict from. Numeric columns: {found}.")
-    if unused := [n for n in table.names if n not in (*table.numeric, *targets, *needs.by)]:
+    own = table.names if table.reading.stack is None else table.names[:-2]  # less the tags it adds
+    if unused := [n for n in own if n not in (*table.numeric, *targets, *needs.by)]:
         table.notes.append(f"Left out, as unnamed or not numeric: {listing(unused)}.")
     return [linear_model(target, inputs, through) for target in dict.fromkeys(targets)]
 

@@ -92,9 +92,9 @@ class Usable:
         self.table, self.needs = table, needs
         names = [*(c for model in models for c in model.columns.values()), *needs.columns()]
         names = list(dict.fromkeys(names))
-        self._read = dict(zip(names, table.read(names), strict=True))
         labelled = [*(c for model in models for c in model.factor_columns), *needs.by]
         self._levels = {name: table.levels(name) for name in labelled}
+        self._read = dict(zip(names, table.read(names), strict=True))
         gaps = {name: np.isnan(column.values) for name, column in self._read.items()}
         gaps |= {name: levels.codes == NO_LEVEL for name, levels in self._levels.items()}
         if empty := [name for name, is_gap in gaps.items() if is_gap.all() and len(is_gap)]:
@@ -119,7 +119,7 @@ class Usable:
             {name: self._values[name] for name in self.needs.constants},
             self._places,
             self.needs,
-            list(dict.fromkeys(self.table.notes)),
+            self.table.notes,
             self.table.source,
             self.table,
         )

@@ -14,6 +14,7 @@ from gdcli.formula.tokens import Token, braced, tokenize
 from gdcli.models.formula import FormulaModel
 from gdcli.problem.errors import InputError, listing, nearest, quoted
 from gdcli.problem.parameters import Parameters
+lazy from gdcli.data.replicates import stacking_hint
 
 MAX_PARAMETERS = 500
 _SHORT_NAME = 2  # letters; k and K may well be two things, but conc and Conc are not
@@ -89,9 +90,10 @@ def read_model(
     named: Collection[str],
     let: Sequence[str] = (),
     is_likelihood: bool = False,
+    rival: ModelText | None = None,
 ) -> ModelText:
     """`named` are the parameters that options mention. A likelihood's left side is only a label,
-    and its target is 1."""
+    and its target is 1. Beside a `rival` it may be a constant, along the rival's inputs."""
     known = {*table.names, *named}
     left, right = sides(text)
     (graph, root), indexed = read_side(text, right, let, known, fixed)
@@ -108,6 +110,8 @@ def read_model(
         t.text: find_column(t.text, table) for t in tokens if t.kind == "braced" and t.text in names
     }
     inputs = _inputs(names, columns, table, {*named, *fixed})
+    if rival and not inputs and not families and len(names) == 1:
+        inputs = {name: rival.columns[name] for name in rival.inputs}
     if not inputs and not families:
         raise _no_input(
             names, [name for name in table.names if name not in columns.values()], table
@@ -217,6 +221,7 @@ def find_column(name: str, table: Table) -> str:
         return column
     guess = likely(name, table.names)
     hint = f" Do you mean {as_typed(guess)}?" if guess else ""
+    hint = stacking_hint(table, name) or hint
     raise InputError(
         f"No column is named {quoted(name)}.{hint} The columns are {listing(table.names, 12)}."
         + table.naming_hint()

@@ -10,8 +10,8 @@ import numpy as np
 from gdcli.models.levels import LevelModel
 from gdcli.models.model import Inputs
 from gdcli.objectives.fit import FitObjective
-from gdcli.problem.linearization import Linearization
-from gdcli.problem.space import Array
+from gdcli.problem.linearization import Linearization, Modes
+from gdcli.problem.space import Array, Flags, Point
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +48,11 @@ class LevelObjective(FitObjective):
         return self.products(x)[:-1, :-1] / len(self.rows)
 
     @override
+    def linearize(self, x: Point, precise: bool = False) -> Linearization:
+        rough = super().linearize(x)
+        return rough if isinstance(rough, _Conditioned) else super().linearize(x, precise)
+
+    @override
     def _multiply(self, x: Array) -> tuple[float, Array]:
         *slopes, residuals = self._acting.system(x, self.rows)
         gradient = np.zeros(len(x) + len(self.model.held))
@@ -58,8 +63,41 @@ class LevelObjective(FitObjective):
 
     @override
     def _triangulate(self, x: Array) -> Linearization:
-        quick = Linearization.from_products(self.products(x) / len(self.rows))
+        quick = _Conditioned.from_products(self.products(x) / len(self.rows))
         return quick or super()._triangulate(x)
+
+
+class _Conditioned(Linearization):
+    """So far from singular that its normal equations serve, at a tenth of the cost of an SVD."""
+
+    @override
+    def modes(self, free: Flags | None = None, lengths: Array | None = None) -> Modes:
+        if lengths is not None:  # which may spoil the conditioning
+            return super().modes(free, lengths)
+        free = np.full(len(self.projected), True) if free is None else free
+        columns, lengths = self._scaled(free)
+        squares, directions = (part[..., ::-1] for part in np.linalg.eigh(columns.T @ columns))
+        singular, basis = np.sqrt(squares), np.zeros((len(free), len(squares)))
+        basis[free] = directions / lengths[:, None]
+        return Modes(singular, self.projected @ columns @ directions / singular, basis)
+
+    @override
+    def rank(self, free: Flags | None = None) -> int:
+        return len(self.projected) if free is None else int(free.sum())
+
+    @override
+    def full_step(self, free: Flags) -> tuple[Array, float]:
+        columns, lengths = self._scaled(free)
+        step, scaled = (
+            np.zeros(len(free)),
+            np.linalg.solve(columns.T @ columns, -self.projected @ columns),
+        )
+        step[free] = scaled / lengths
+        return step, float(np.linalg.norm(columns @ scaled))
+
+    def _scaled(self, free: Flags) -> tuple[Array, Array]:
+        lengths = self.lengths[free]
+        return self.triangle[:, free] / lengths, lengths
 
 
 class _Acting(LevelModel):

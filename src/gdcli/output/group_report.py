@@ -1,5 +1,6 @@
 """The report of a fit to each group, and of a comparison of models."""
 
+import math
 from collections.abc import Callable, Sequence
 
 from gdcli.output.fit_report import describe_errors, describe_rows, digits_for, interval_ends
@@ -20,6 +21,8 @@ def describe_groups(page: Page, result: Groups) -> None:
     first = next(iter(fits.values()))
     for number, part in enumerate(parts := first.models or first.outputs or [first], 1):
         page.say(part.model, label=f"Model {number}: " if len(parts) > 1 else "Model: ")
+    if first.deviance is not None:
+        page.say(first.loss, label="Loss: ")
     page.say(f"{len(result.groups):,}, by {listing(result.by)}", label="Groups: ")
     if held := {name: value for fit in fits.values() for name, value in fit.fixed.items()}:
         page.say(listing(f"{n} = {brief(value, 15)}" for n, value in held.items()), label="Held: ")
@@ -34,7 +37,7 @@ def describe_groups(page: Page, result: Groups) -> None:
         keys.append(Column("Model", [_number(each, part) for each, part in rows], left=True))
     quantities = [part.quantities() if part else {} for _, part in rows]
     scores = [Column("Rows", [f"{(part or each).rows_used:,}" for each, part in rows])]
-    r2 = Column("R^2", [brief(part and part.r2, 5) for _, part in rows])
+    r2 = Column("R^2", [brief(part and round(part.r2, 5) + 0.0, 5) for _, part in rows])
     scores.append(_likelihoods(first, [part for _, part in rows]) or r2)
     if first.models:
         scores += _scores([part for _, part in rows])
@@ -47,6 +50,7 @@ def describe_groups(page: Page, result: Groups) -> None:
         page.table([*keys, *_columns(quantities, _interval)], range(len(keys)))
     page.say()
     describe_errors(page, first)
+    _describe_criteria(page, first)
     _describe_remarks(page, result)
 
 
@@ -69,6 +73,7 @@ def describe_comparison(page: Page, best: Fit) -> None:
     is_tested = any(fit.f_test or fit.lr_test for fit in models)
     tests = "A test is against the model above, where one of them nests the other."
     page.say(f"* The best, which follows. {tests if is_tested else 'No neighbours are nested.'}")
+    _describe_criteria(page, best)
     page.say()
 
 
@@ -79,6 +84,11 @@ def _likelihoods(first: Fit, fits: Sequence[Fit | None]) -> Column | None:
     if first.errors == "likelihood":
         return Column("Loglik", [brief(fit and fit.loglik) for fit in fits])
     return None
+
+
+def _describe_criteria(page: Page, fit: Fit) -> None:
+    if fit.models and fit.loglik is None:
+        page.say("The criteria scale this loss by the largest model's scatter, as QAIC does.")
 
 
 def _number(whole: Fit | Unfitted, part: Fit | None) -> str:
@@ -98,7 +108,7 @@ def _scores(fits: Sequence[Fit | None]) -> list[Column]:
 
 
 def _criterion(value: float | None) -> str:
-    return "-" if value is None or value != value else f"{value:.2f}"
+    return "-" if value is None or math.isnan(value) else f"{value:.2f}"
 
 
 def _columns(rows: Sequence[dict[str, Quantity]], cell: Callable[[Quantity], str]) -> list[Column]:

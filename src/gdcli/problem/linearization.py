@@ -37,7 +37,11 @@ class Linearization(NamedTuple):
         """By Cholesky, from [J r]ᵀ[J r]/rows, unless squaring has lost digits that count."""
         lengths = np.sqrt(np.diagonal(products)[:-1])
         scaled = products[:-1, :-1] / lengths / lengths[:, None]
-        if not np.isfinite(scaled).all() or np.linalg.eigvalsh(scaled)[0] < _SAFE_TO_SQUARE:
+        if not np.isfinite(scaled).all():
+            return None
+        try:  # which tests its least eigenvalue
+            np.linalg.cholesky(scaled - _SAFE_TO_SQUARE * np.eye(len(scaled)))
+        except np.linalg.LinAlgError:
             return None
         lower = np.linalg.cholesky(scaled)
         return cls(lower.T * lengths, np.linalg.solve(lower, products[-1, :-1] / lengths))

@@ -1,6 +1,7 @@
 """A fit to data, with its error bars. Its JSON is the saved fit that `predict` reads."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypedDict, cast
@@ -109,6 +110,8 @@ class Fit(Result):
             cells: dict[str, Cell] = {"model": fit.model} if len(parts) > 1 else {}
             cells |= {"status": fit.status, "rows_used": fit.rows_used}
             ending: dict[str, Cell] = {"rss": fit.rss, "r2": fit.r2}
+            if fit.errors == "likelihood" or fit.deviance is not None:
+                ending = {"deviance": fit.deviance, "loglik": fit.loglik}
             if self.models:
                 test = fit.f_test or fit.lr_test or {}
                 ending |= {"aic": fit.aic, "aicc": fit.aicc, "bic": fit.bic, "p": test.get("p")}
@@ -129,7 +132,11 @@ def fit_of(estimate: Estimate, case: Case, task: Task, loss: str, words: Sequenc
     if is_centred and advised == text.text:  # a --let holds the input
         solved = replace(solved, advice=None)
     words = [*words, "--likelihood" if loss == LIKELIHOOD else "--model", advised]
-    result = result_of(replace(solved, findings=solved.findings + summary.caveats), words)
+    if summary.caveats:
+        solved = replace(solved, findings=solved.findings + summary.caveats)
+    result = result_of(solved, words)
+    for entry in result.constraints or ():  # as it was typed, without the braces of its members
+        entry["constraint"] = re.sub(r"\{(\w+\[[^}]*\])\}", r"\1", entry["constraint"])
     result.let, result.fixed, names = text.let or None, case.fixed, solved.problem.names
     intervals = [*map(interval_of, summary.intervals.tolist())]
     twins = (cast("Point", f.facts["other"]) for f in solved.findings if f.kind is Remark.EQUAL_FIT)
@@ -167,7 +174,7 @@ def fit_of(estimate: Estimate, case: Case, task: Task, loss: str, words: Sequenc
         source=data.source,
         covariance_root=dict(zip(names, summary.root.tolist(), strict=True)),
         undetermined_directions=dict(zip(names, summary.undetermined.tolist(), strict=True)),
-        notes=[*data.notes, *notes],
+        notes=list(dict.fromkeys([*data.notes, *notes])),
         scatter=math.sqrt(summary.variance) if summary.variance >= 0 else math.nan,
         ranges={
             name: (float(column.min()), float(column.max()))
@@ -235,8 +242,8 @@ def merged(fits: dict[str, Fit]) -> Fit:
 
 
 def interval_of(ends: Sequence[float]) -> Interval | None:
-    low, high = (end if math.isfinite(end) else None for end in ends)
-    return None if any(map(math.isnan, ends)) else (low, high)
+    low, high = ends
+    return None if math.isnan(low) or math.isnan(high) else (_finite(low), _finite(high))
 
 
 def _r2(summaries: Sequence[Summary]) -> float:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field, fields
+from functools import cache
 from typing import Any, ClassVar
 
 lazy from matplotlib.figure import Figure
@@ -57,19 +58,27 @@ class Record:
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints: plain values, with None for a number that is not finite."""
         return {
-            item.name: _plain(getattr(self, item.name))
-            for item in fields(self)
-            if "private" not in item.metadata
-            and not ("optional" in item.metadata and getattr(self, item.name) is None)
+            name: _plain(value)
+            for name, is_optional in _public(type(self)).items()
+            if (value := getattr(self, name)) is not None or not is_optional
         }
+
+
+@cache
+def _public(kind: type[Record]) -> dict[str, bool]:
+    """Its fields in the JSON, and whether each is optional."""
+    public = (item for item in fields(kind) if "private" not in item.metadata)
+    return {item.name: "optional" in item.metadata for item in public}
 
 
 def _plain(value: object) -> object:
     if isinstance(value, float):
         return float(value) if math.isfinite(value) else None
+    if value is None or type(value) in (str, int):
+        return value
     if isinstance(value, dict):
         return {key: _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
+    if isinstance(value, (list, tuple)):
         return [_plain(item) for item in value]
     if hasattr(value, "tolist"):
         return _plain(value.tolist())

@@ -172,6 +172,8 @@ def _read(
     names = graph.names(root)
     inputs, held = [n for n in names if n in data_names], [n for n in names if n in fixed]
     free = [name for name in names if name not in (*inputs, *held)]
+    if len(names) == 1:  # a constant, which runs along its rival's inputs
+        inputs = inputs or [name for name in data_names if name not in {t.text for t in left}]
     typed = FormulaModel(Formula(graph, root, free, [*held, *inputs]), [fixed[n] for n in held])
     (graph, root), _ = read_side(text, left, let, known, fixed)
     target = text[left[0].start : left[-1].end].removeprefix("{").removesuffix("}")

@@ -23,7 +23,7 @@ def solve(job: Job, strategy: Strategy, start: Callable[[Job], Point]) -> Soluti
 
 def _with_advice(job: Job, strategy: Strategy) -> Solution:
     solution = strategy(job)
-    if not solution.status.is_failure:
+    if not solution.status.is_failure or job.trial_cycles:
         return solution
     try:
         return advised(job.quiet(), strategy, solution)

@@ -214,6 +214,7 @@ def _mark_zero(axes: Axes, place: float) -> None:
     major, minor = ([x for x in axes.get_xticks(minor=m) if gap < x <= high] for m in (False, True))
     axes.set_xticks([place, *major], ["0", *(f"{x:g}" for x in major)])
     axes.set_xticks(minor, minor=True)
-    slashes: Any = {"ha": "center", "va": "center", "backgroundcolor": "white", "fontsize": 10}
-    axes.text(gap, 0, "//", transform=axes.get_xaxis_transform(), **slashes)
+    slashes: Any = {"ha": "center", "va": "center", "fontsize": 10}
+    cover = {"color": "white", "boxstyle": "square, pad=0.05"}
+    axes.text(gap, 0, "//", bbox=cover, transform=axes.get_xaxis_transform(), **slashes)
     axes.set_xlim(low, high)

@@ -134,9 +134,11 @@ class _Chart:
         top = Panel(
             *self._labels(), layers, self.x_range, self.y_range, self.axis.is_log, self.log_y
         )
-        misses = [self._residuals(index, _DATA if is_alone else index) for index in chosen]
+        misses = [self._residuals(index, is_alone) for index in chosen]
         level = Layer(Shape.LINE, self.x_range, [0.0, 0.0])
         bottom = framed(top.x_label, "residual", [level, *misses], top.log_x, height=_RESIDUALS)
+        sizes = abs(np.concatenate([layer.y for layer in misses]))
+        bottom = bottom._replace(y_range=extent(sizes, -sizes, [0], pad=0.1))
         return [p._replace(x_range=self.x_range, zero_at=self.axis.zero) for p in (top, bottom)]
 
     def _layers(self, index: int, is_alone: bool) -> Iterator[Layer]:
@@ -171,12 +173,10 @@ class _Chart:
         if any(layer.shape is Shape.BAND for layer in layers):
             yield Layer(Shape.BAND, [], np.empty((2, 0)), NEUTRAL, self._band_label)
 
-    def _residuals(self, index: int, series: int) -> Layer:
+    def _residuals(self, index: int, is_alone: bool) -> Layer:
         shown = self.curves[index].sample(self.most_rows)
         x, misses = self.axis.placed(shown.places), shown.rows.observed - shown.predicted
-        return Layer(
-            Shape.DOTS, x, misses, series, is_marked=series == index and len(self.curves) > 1
-        )
+        return Layer(Shape.DOTS, x, misses, _DATA if is_alone else index, is_marked=not is_alone)
 
     def _bars(self, marks: Marks) -> Iterator[tuple[Array, Array]]:
         x = self.axis.placed(marks.x)

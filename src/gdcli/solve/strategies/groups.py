@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from gdcli.objectives.fit import FitObjective
 from gdcli.objectives.stack import Stack, alike_in_size
 from gdcli.problem.errors import InputError
 from gdcli.problem.space import EPSILON, TINY, Array, Flags, Indexes
+from gdcli.solve.comparison import best_of
 from gdcli.solve.job import Job
 from gdcli.solve.methods.least_squares import choose
 from gdcli.solve.methods.stacked import Descent, Descents, damped_step, gain
@@ -23,6 +25,7 @@ from gdcli.solve.starts.fit_start import StartSearch
 from gdcli.solve.starts.stacked import StackedSearch
 from gdcli.solve.starts.structure import FormulaFit, Structure
 from gdcli.solve.strategies.equal_fits import allows
+from gdcli.solve.strategies.fit import FitStrategy, fit_in, solve_fit
 from gdcli.verdict.finding import Outcome, Remark, finding
 from gdcli.verdict.status import Status
 from gdcli.verdict.terrain import Terrain
@@ -32,6 +35,7 @@ _SEARCHED_ROWS = 100
 _OPTIONS = {"x0", "bounds", "seed"}  # any other is about the steps of one run
 _PATIENCE, _CLEAR_GAIN = 3, 1e-4
 _STEPS, _FINISHED = 100, 1e-17
+_CREEP = 500  # steps of one group alone
 _ROUNDING = (30 * EPSILON) ** 2  # of the data's sum of squares
 # What a minimum must pass to be called one here. The rest get the full verdict, one by one.
 _LEAST_EIGENVALUE = 1e-8  # of a scaled JᵀJ, whose inverse then has half its digits
@@ -48,7 +52,8 @@ class Stacked(NamedTuple):
     products: Array  # [J r]ᵀ[J r]
     held: Flags  # by a bound
     is_exact: Flags  # matches every row
-    solutions: list[Solution | None]  # None where the point is not plainly a minimum
+    solutions: list[Solution]  # converged where it is plainly a minimum, and else stalled
+    is_adrift: Flags  # a nonlinear parameter has no effect left, or is still running off
 
 
 def stackable(jobs: Sequence[Job]) -> Iterator[list[int]]:
@@ -78,20 +83,21 @@ def solve_stack(jobs: Sequence[Job]) -> Stacked:
     products = stack.products(descent.free, points, groups)
     held = np.broadcast_to(descent.held(points, products), points.shape)
     is_exact = products[-1, -1] <= floors
-    stacked = Stacked(stack, points, products, held, is_exact, [None] * len(jobs))
-    is_sound = _are_minima(stacked, floors)
+    stacked = Stacked(stack, points, products, held, is_exact, [], np.full(len(jobs), False))
+    is_sound, stacked.is_adrift[:] = _judged(stacked, floors)
     terrains = [Terrain.BOUND if count else Terrain.SMOOTH for count in np.sum(held, axis=0)]
     plan = Plan(*choose(job.problem))
     values, has_twin = (products[-1, -1] / stack.sizes / 2).tolist(), ~np.isnan(choice.other[0])
-    for group in np.flatnonzero(is_sound).tolist():
+    for group, is_minimum in enumerate(is_sound.tolist()):
         x, steps = points[:, group], int(found.steps[group])
-        findings = [finding(Outcome.MATCHES_ROWS if is_exact[group] else terrains[group], at=x)]
-        if has_twin[group]:
+        terrain = Outcome.MATCHES_ROWS if is_exact[group] else terrains[group]
+        findings = [finding(terrain if is_minimum else Terrain.DEGENERATE, at=x)]
+        if is_minimum and has_twin[group]:
             findings.append(finding(Remark.EQUAL_FIT, other=choice.other[:, group]))
-        stacked.solutions[group] = Solution(
+        solution = Solution(
             problem=jobs[group].problem,
             plan=plan,
-            status=Status.CONVERGED,
+            status=Status.CONVERGED if is_minimum else Status.STALLED,
             findings=tuple(findings),
             start=starts[:, group],
             x=x,
@@ -104,7 +110,35 @@ def solve_stack(jobs: Sequence[Job]) -> Stacked:
             overshot=False,
             rate_fault=False,
         )
+        stacked.solutions.append(solution)
     return stacked
+
+
+def solve_alone(job: Job, start: Array | None, is_thorough: bool) -> Solution:
+    """One group of many. `start` is where a stack left it, which its own search has to beat."""
+    runs = []
+    if start is not None:
+        with suppress(InputError):
+            runs.append(FitStrategy(job, fit_in(job.problem)).from_start(start))
+    if not runs or (is_thorough and not runs[0].converged):
+        runs.append(solve_fit(job))
+    run = best_of(runs)
+    if run.status is Status.MAX_ITER and job.trial_cycles:
+        return replace(
+            run, status=Status.STALLED, findings=(finding(Terrain.DEGENERATE, at=run.x),)
+        )
+    return run
+
+
+def as_one_of_many(job: Job) -> Job:
+    """A curve that is only noise can creep along a valley for ever, while the others wait."""
+    job = replace(job, observer=job.observer._replace(progress=None))
+    is_small = len(_fit(job).rows) <= _MOST_ROWS and not job.problem.constraints
+    return (
+        job.limited(_CREEP)
+        if is_small and job.options.is_auto and not job.options.max_iter
+        else job
+    )
 
 
 def _fit(job: Job) -> FormulaFit:
@@ -149,19 +183,21 @@ def _audit(jobs: Sequence[Job], stack: Stack, found: Descents) -> dict[int, Arra
     return better
 
 
-def _are_minima(stacked: Stacked, floors: Array) -> Flags:
+def _judged(stacked: Stacked, floors: Array) -> tuple[Flags, Flags]:
+    """Which are plainly minima, and which are adrift."""
     stack, points, products, held, *_ = stacked
     squares, nonlinear = products[-1, -1], ~stack.model.linear[:, None] & ~held
     scaled, lengths = scaled_curvatures(stacked)
     move = damped_step(products, np.zeros(points.shape), held)
     errors = np.sqrt(squares / stack.sizes) / lengths.T
     is_loose = (abs(move) > _LEFT_TO_GO * abs(points)) | (errors > _VAGUE * abs(points))
-    return np.asarray(
+    is_adrift = np.isfinite(squares) & (is_loose & nonlinear).any(axis=0)
+    is_minimum = (
         np.isfinite(squares)
         & (np.linalg.eigvalsh(scaled)[:, 0] > _LEAST_EIGENVALUE)
         & (gain(products, move) <= _LEFT_TO_GAIN * squares + np.sqrt(floors * squares) + floors)
-        & ~(is_loose & nonlinear).any(axis=0)
     )
+    return is_minimum & ~is_adrift, is_adrift
 
 
 def scaled_curvatures(stacked: Stacked) -> tuple[Array, Array]:
