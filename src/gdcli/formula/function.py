@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from types import CodeType
 from typing import cast
 
 lazy import numpy as np
@@ -11,7 +10,7 @@ lazy import numpy as np
 from gdcli.formula.cache import cached
 from gdcli.formula.codegen import generate
 from gdcli.formula.graph import Graph
-from gdcli.formula.primitives import FLOATS, Primitives, arrays, link
+from gdcli.formula.primitives import FLOATS, Code, Primitives, arrays, link
 from gdcli.problem.space import Array
 
 type Run[N] = Callable[..., tuple[N, ...]]
@@ -52,10 +51,10 @@ class Function:
             return cast("tuple[float, ...]", tuple(o if np.ndim(o) else float(o) for o in outputs))
 
     @cached_property
-    def _code(self) -> CodeType:
+    def _code(self) -> Code:
         return self._generate(exact=False)
 
-    def _generate(self, exact: bool) -> CodeType:
+    def _generate(self, exact: bool) -> Code:
         return cached(
             f"{exact} {self._key}",
             lambda: generate(self._graph, self._inputs, self._outputs(), exact),

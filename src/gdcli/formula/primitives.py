@@ -18,6 +18,7 @@ from gdcli.formula.rules import rule
 from gdcli.problem.space import Array, Flags
 
 type Primitives[N] = Mapping[str, Callable[..., N]]
+type Code = tuple[CodeType, ...]  # to be run in order, in one namespace
 
 # `math` and NumPy have these under the same name.
 _STANDARD = (
@@ -69,15 +70,16 @@ def implementation[N](operation: str, primitives: Primitives[N]) -> Callable[...
         return primitives[operation]
     parameters = ",".join("abc"[: OPERATIONS[operation].arity])
     code = compile(f"run = lambda {parameters}: {rule(operation).code}", "<operation>", "exec")
-    return cast("Callable[..., N]", link(code, primitives))
+    return cast("Callable[..., N]", link((code,), primitives))
 
 
-def link[N](code: CodeType, primitives: Primitives[N], **more: object) -> object:
+def link[N](code: Code, primitives: Primitives[N], **more: object) -> object:
     """The function `run` that `code` defines, given all that it calls."""
-    inner = (part for part in code.co_consts if isinstance(part, CodeType))
-    called = {name for part in (code, *inner) for name in part.co_names} & OPERATIONS.keys()
+    inner = (part for piece in code for part in piece.co_consts if isinstance(part, CodeType))
+    called = {name for part in (*code, *inner) for name in part.co_names} & OPERATIONS.keys()
     namespace = {name: implementation(name, primitives) for name in called} | more
-    exec(code, namespace)
+    for piece in code:
+        exec(piece, namespace)
     return namespace["run"]
 
 

@@ -25,12 +25,14 @@ from gdcli.formula.tokens import tokenize
 from gdcli.problem.errors import InputError, quoted
 lazy from gdcli.formula.families.layout import lay_out
 lazy from gdcli.formula.families.lifting import Lifted, lift
+lazy from gdcli.formula.families.rolling import rolled
 lazy from gdcli.formula.families.rows import Rows, Run
 lazy from gdcli.formula.families.splitting import split
 lazy from gdcli.formula.families.system import System
 lazy from gdcli.formula.families.terms import Cutter
 lazy from gdcli.formula.families.variables import find_variables
 
+_MOST_FLAT = 300  # variables written out; with more, sparse derivatives are the faster way
 _MANY_KINKS = 12  # from here on, they are better met as constraints than rounded off
 
 # As aliases, these import NumPy only when they are used.
@@ -73,7 +75,8 @@ def read_program(
     if not has_sums and not constraints:
         formula = _flat(objective, fixed, [text, *let])
         if len(formula.kinks) < _MANY_KINKS:
-            return Program(formula.variables, formula, None, objective, fixed)
+            system, lifted = _rolled_up(formula)
+            return Program(formula.variables, system, None, objective, fixed, lifted)
     cutter = Cutter(graph)
     top = cutter.terms(objective.root, cutter.grid())
     runs = _runs(constraints, cutter.room)
@@ -87,8 +90,8 @@ def read_program(
         compiled = lay_out([top], variables)
         kinks = compiled.kinks
     else:
-        compiled = formula or Formula(*unrolled(objective, fixed), variables.names)
-        kinks = len(compiled.kinks)
+        formula = formula or Formula(*unrolled(objective, fixed), variables.names)
+        compiled, kinks = _rolled_up(formula)[0], len(formula.kinks)
     lifted = split(top, runs, variables) if kinks >= _MANY_KINKS else None
     if lifted is None and len(variables.names) > MOST_COUPLED:
         lifted = lift(top, runs, variables)
@@ -122,6 +125,15 @@ def read_constraints(
     check_shapes(one.source.graph for one in constraints)
     runs = _runs(constraints, MAX_TERMS)
     return Rows(runs, find_variables([run.terms for run in runs], fixed, names))
+
+
+def _rolled_up(formula: Formula) -> tuple[Compiled, LiftedIfAny]:
+    """With its long sums as families, if it has many variables."""
+    expression, names = Expression(formula.graph, formula.root), formula.variables
+    if len(names) <= _MOST_FLAT or not (family := rolled(expression, names)):
+        return formula, None
+    top, variables = family
+    return lay_out([top], variables), lift(top, [], variables)
 
 
 def _runs(constraints: Iterable[Constraint], room: int) -> list[Run]:

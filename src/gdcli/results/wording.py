@@ -103,6 +103,10 @@ SENTENCES: dict[Enum, str] = {
     Outcome.OUT_OF_CYCLES: (
         "At the limit of --max-iter {cycles}, its last point, {at:point}, is short of a {minimum}."
     ),
+    Outcome.CRAWLS: (
+        "It stopped at {at:point}, short of a {minimum}: it crawls ever more slowly, at a pace "
+        "that would not reach one by the limit of cycles. Give --max-iter to let it run on."
+    ),
     Outcome.CYCLES: (
         "It overshoots for ever, swinging between points such as {before:point} and {at:point}."
     ),

@@ -11,6 +11,7 @@ from gdcli.verdict.rays import floorless_direction
 from gdcli.verdict.record import Ending
 from gdcli.verdict.terrain import Terrain
 from gdcli.verdict.tolerance import VANISHED
+lazy from gdcli.solve.crawl import Crawl
 
 _MEMORY = 4096  # steps remembered, which is the longest cycle that can be seen
 _PATIENCE = 8  # pauses or repeats in a row, for a method that has more state than its point
@@ -39,6 +40,8 @@ class Guard:
         self._far = _FAR
         self._next_inspection, self._next_idle_check = 0, 32.0
         self._lowest_checked = self._least_steepness = math.inf
+        is_open = oracle.box is None and not oracle.problem.has_kinks  # nothing can end it early
+        self._crawl = Crawl(oracle, plan) if plan.may_crawl and is_open else None
 
     def check(
         self, cycle: int, x: Point, before: Point, value: float, step: float
@@ -74,7 +77,7 @@ class Guard:
             self._next_idle_check = 1.25 * cycle + 32  # often enough to waste a quarter at most
             if self._stirs_at_minimum(here, lowest) or self._creeps(cycle, move):
                 return Ending.AT_REST
-        return None
+        return Ending.CRAWL if self._crawl and self._crawl.is_endless(cycle, here) else None
 
     def _has_paused(self, cycle: int) -> bool:
         self._pauses = self._pauses + 1 if self._last_pause == cycle - 1 else 1

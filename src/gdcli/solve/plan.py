@@ -22,6 +22,7 @@ class Plan(NamedTuple):
     remembers: bool = False  # a step depends on earlier ones, so a pause or a rise proves little
     decays: bool = False  # the rate shrinks, so a blow-up may yet turn round
     stops_itself: bool = False  # so the guard leaves it alone
+    may_crawl: bool = False  # it follows the gradient alone, and no --max-iter asks it to go on
     stochastic: bool = False
     in_epochs: bool = False  # a step is a pass over all rows
     has_path: bool = True  # whether points on the way are kept, to be drawn

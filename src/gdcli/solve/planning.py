@@ -48,6 +48,7 @@ def make_plan(problem: Problem, start: Point, options: Options) -> Plan:
         precision=options.precision or 0.0,
         rows=options.rows,
         remembers=method.remembers,
+        may_crawl=name in ("steepest", "gd") and not (options.lr or options.max_iter),
     )
     if problem.is_programme and (own := constrained.own_plan(problem, plan)):
         return own

@@ -16,6 +16,7 @@ class Outcome(Enum):
     OVERSHOT = auto()
     SPENT_BUDGET = auto()
     OUT_OF_CYCLES = auto()
+    CRAWLS = auto()
     CYCLES = auto()
     NEVER_SETTLES = auto()
     BLOWS_UP = auto()

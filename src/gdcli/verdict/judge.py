@@ -90,6 +90,8 @@ class _Referee:
         heading = lower - self.x if terrain is Terrain.FLOORLESS and lower is not None else None
         if run.ending is Ending.BUDGET:
             return self._out_of_cycles(heading)
+        if run.ending is Ending.CRAWL:
+            return self._failure(Status.MAX_ITER, Outcome.CRAWLS)
         if terrain in STATIONARY:
             return self._failure(Status.NOT_A_MINIMUM, terrain)
         if terrain in (Terrain.DEGENERATE, Terrain.LIMIT, Terrain.UNCONFIRMED):

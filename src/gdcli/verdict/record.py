@@ -15,6 +15,7 @@ class Ending(Enum):
     FLOORLESS = auto()
     INVALID = auto()
     BUDGET = auto()
+    CRAWL = auto()  # so slow that the budget would run out
     INTERRUPTED = auto()
 
 
