@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from peaks import KINDS, spectrum
 lazy import numpy as np
 lazy import pandas as pd
 
@@ -134,6 +135,20 @@ def absolute(terms):
     )
 
 
+def many_peaks():
+    model, data, truth, _ = spectrum(KINDS["touching"], 0)
+    names = ["b", *(f"{letter}{i}" for i in range(20) for letter in "ams")]
+    starts = [truth[name] + 2 if "m" in name else truth[name] * 1.1 for name in names]
+    return Job(
+        "20 peaks, 2,000 rows, no start",
+        ["fit", "spectrum.csv", "--model", model],
+        f"fit('spectrum.csv', {model!r})",
+        script("spectrum.py", "spectrum.csv", *map(str, starts)),
+        "none, 2",
+        partial(write_columns, "spectrum.csv", lambda: data),
+    )
+
+
 JOBS = [
     Job(
         "Small minimize",
@@ -197,6 +212,7 @@ JOBS = [
     absolute(2_000),
     fit("started", 1_000, "0.75, 0.25"),
     fit("gnuplot", 1_000, "none, 1.5", peer=["gnuplot", str(PEERS / "fit.gp")]),
+    many_peaks(),
     fit("started", 1_000_000, "0.5, 0.25"),
     fit("no start", 1_000_000, "1, 0.75", started=False),
     fit("started", 10_000_000, "memory 0.5"),

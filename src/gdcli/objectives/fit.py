@@ -126,7 +126,8 @@ class FitObjective[M: Model = Model](Objective):
         products = self._products(x)[1]
         if len(products) > 1:
             return products[:-1, :-1]
-        return self.linearize(x).curvature
+        blocks = self.over_blocks(lambda rows: (s := self.system(x, rows)[:-1]) @ s.T)
+        return np.asarray(sum(blocks)) / len(self.rows)
 
     def linearize(self, x: Point, precise: bool = False) -> Linearization:
         """`precise` takes Jᵀr in extended precision, which badly conditioned fits need."""

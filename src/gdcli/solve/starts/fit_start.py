@@ -13,15 +13,20 @@ from gdcli.solve.starts.evolution import Evolution, survivors
 from gdcli.solve.starts.misfit import leaves_only_noise, worst_stretch
 from gdcli.solve.starts.projection import Fits, Projection
 from gdcli.solve.starts.structure import FormulaFit, Structure
+from gdcli.solve.starts.terms import Term, separate_terms
+lazy from gdcli.solve.starts.pursuit import Pursuit
 
 # Rows in a sample:
 _ROWS = 320  # at first, which shows the shape of most curves
 _ROWS_WHEN_HARD = 3 * _ROWS
 _ROWS_TO_CONFIRM = 10 * _ROWS  # for the few survivors
 _ROWS_WHEN_LINEAR = 20_000  # where one solve is all there is to do
+_ROWS_PER_TERM, _ROWS_PER_UNKNOWN = 200, 20  # where these are many
 _ADAPTING_STEPS, _CONFIRMING_STEPS = 10, 8  # to carry a fit over to another sample
 
 _GENERATIONS, _HARD_AFTER = 24, 4
+_MOST_EVOLVED = 8  # terms: a search of more, all at once, is slow and seldom gains
+_DISTINCT = 0.01  # the least singular value of the scaled Jacobian
 _CLEAR_GAIN = 1e-3  # of the loss
 _RIVAL = 1.5  # times the best loss: such a fit may yet win on all the rows
 # Generations with no gain that end a search:
@@ -37,7 +42,7 @@ class StartSearch:
         self, fit: FormulaFit, box: Box | None, given: Mapping[str, float], seed: int
     ) -> None:
         rng = np.random.default_rng(seed)
-        self._fit, self._box, self._seed = fit, box, seed
+        self._fit, self._box, self._seed, self._given = fit, box, seed, given
         self._structure = Structure(fit, given)
         self._template = np.array([[given.get(name, 0.0)] for name in fit.model.names])
         self._candidates = Candidates(self._structure, fit.rows.observed, rng)
@@ -48,6 +53,21 @@ class StartSearch:
         """The best few starts that differ, best first."""
         if not self._structure.unknown:
             return list(self._on_sample(_ROWS_WHEN_LINEAR).solve(self._template).points.T)
+        terms = separate_terms(self._structure, self._fit.model.names, self._box)
+        if not terms or (start := self._term_by_term(terms)) is None:
+            return self._evolved()
+        if len(terms) > _MOST_EVOLVED or self._is_convincing(start):
+            return [start]
+        return sorted([start, self._evolved()[0]], key=self._fit.value)
+
+    def _is_convincing(self, x: Array) -> bool:
+        """Terms that overlap much, as decays do, can fit the data well in a wrong way."""
+        sample = self._fit.thinned
+        linearization = sample.linearize(x)
+        is_distinct = linearization.is_finite and linearization.modes()[0][-1] > _DISTINCT
+        return bool(is_distinct) and leaves_only_noise(sample, x)
+
+    def _evolved(self) -> list[Array]:
         fits = self._evolve(np.empty((len(self._template), 0)))
         if not fits:
             raise InputError("No start values were found at which the model is defined. Give --x0.")
@@ -58,7 +78,26 @@ class StartSearch:
         return starts if repaired is None else [repaired]
 
     def canonical(self, x: Array) -> Array:
-        return canonical(self._on_sample(_ROWS).fit, self._box, self._candidates, x)
+        rows = max(_ROWS, _ROWS_PER_UNKNOWN * len(self._structure.unknown))
+        return canonical(self._on_sample(rows).fit, self._box, self._candidates, x)
+
+    def _term_by_term(self, terms: list[Term]) -> Array | None:
+        """On a sample, and again with the rows of each feature that the sample skipped."""
+
+        def pursuit(also: Indexes) -> Pursuit:
+            sample = self._fit.sampled(size, self._seed, also)
+            return Pursuit(sample, self._box, Structure(sample, self._given), terms, self._seed)
+
+        size, required = max(_ROWS_TO_CONFIRM, _ROWS_PER_TERM * len(terms)), np.empty(0, int)
+        start = pursuit(required).start(self._template[:, 0])
+        if start is None or len(self._fit.rows) <= size:
+            return start
+        tries = [start]
+        while len(tries) <= len(terms) and not self._has_stopped_gaining(tries):
+            if not len(rows := worst_stretch(self._fit, tries[-1])):
+                break
+            tries.append(pursuit(required := np.union1d(required, rows)).improved(tries[-1]))
+        return min(tries, key=self._fit.value)
 
     def _evolve(self, points: Array) -> Fits:
         """Generation after generation from these points, for as long as that gains."""

@@ -13,7 +13,7 @@ import numpy as np
 
 from gdcli.problem.space import Array, Indexes
 from gdcli.solve.starts.spectrum import Spectrum
-from gdcli.solve.starts.structure import PERIODIC, Structure
+from gdcli.solve.starts.structure import PERIODIC, Structure, Values
 
 type Operands = list[tuple[int, int]]  # nodes, each with its sign in a sum or power in a product
 
@@ -77,6 +77,15 @@ class MagnitudeDraw:
         for row, name in zip(unknowns, self._structure.unknown, strict=True):
             row[:] = self._values.get(name, self._signs() * self._log_normal(_UNREACHED))
         return np.where(np.isfinite(unknowns), unknowns, 1.0)
+
+    def for_term(self, term: int, known: Values) -> dict[str, float | Array]:
+        """Values by name, with those of one term drawn that are not `known`."""
+        self._values |= known
+        self._match(term, _ANY)
+        for name in self._structure.names_under(term):
+            if name in self._structure.unknown and name not in self._values:
+                self._values[name] = self._signs() * self._log_normal(_UNREACHED)
+        return self._values
 
     def _match(self, node: int, target: _Target) -> None:
         """Draw the unknowns under `node` so that it comes out near the target."""

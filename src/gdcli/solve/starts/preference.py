@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import combinations, permutations
+from itertools import combinations
 
 import numpy as np
 
@@ -28,6 +28,8 @@ def ranked(
     nonlinear = np.flatnonzero(~linear).tolist()
     swapped = [pair for pair in combinations(nonlinear, 2) if _trade_places(points, *pair)]
     rising = [order for pair in swapped if (order := _by_number(names, *pair))]
+    stems = [_NUMBERED.sub(r"\1\3", name) for name in names]
+    rising.sort(key=lambda order: stems.index(stems[order[0]]))  # all centres before any width
     faults = [
         np.isnan(points).any(axis=0),
         _distance(points, names, given),
@@ -51,10 +53,11 @@ def _distance(points: Array, names: Sequence[str], given: Mapping[str, float]) -
 
 def _implied_orders(names: Sequence[str]) -> Iterator[tuple[int, int]]:
     """The places of the lesser and the greater, as in Emin and Emax."""
-    for (first, one), (second, other) in permutations(enumerate(map(str.casefold, names)), 2):
+    folded = [name.casefold() for name in names]
+    for first, one in enumerate(folded):
         speeds = ("fast", "slow") if one.startswith(_TIMES) else ("slow", "fast")
-        if any(low in one and one.replace(low, high) == other for low, high in (*_ORDERED, speeds)):
-            yield first, second
+        greater = {one.replace(low, high) for low, high in (*_ORDERED, speeds) if low in one}
+        yield from ((first, second) for second, other in enumerate(folded) if other in greater)
 
 
 def _trade_places(points: Array, first: int, second: int) -> bool:
