@@ -42,7 +42,7 @@ def test_rolling_changes_no_value_or_derivative(shapes, outer, rng):
 
 
 def test_a_long_chain_has_the_solution_of_its_linear_system():
-    size = 400
+    size = 1_100
     own = [f"{1 + i % 3}(x{i}-{i % 7})^2" for i in range(size)]
     result = gdcli.minimize("+".join(own + [f"(x{i}-x{i + 1})^2" for i in range(size - 1)]))
     weights, differences = 1 + np.arange(size) % 3, np.diff(np.eye(size), axis=0)

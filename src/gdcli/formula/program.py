@@ -32,7 +32,7 @@ lazy from gdcli.formula.families.system import System
 lazy from gdcli.formula.families.terms import Cutter
 lazy from gdcli.formula.families.variables import find_variables
 
-_MOST_FLAT = 300  # variables written out; with more, sparse derivatives are the faster way
+_MOST_FLAT = 1_000  # variables written out; with more, a dense Hessian takes most of the time
 _MANY_KINKS = 12  # from here on, they are better met as constraints than rounded off
 
 # As aliases, these import NumPy only when they are used.
