@@ -12,10 +12,8 @@ from gdcli.tuning.surrogate.safety import safety
 
 _MOST_ROWS = 120
 _ROWS_PER_TERM = 0.5  # of a quadratic; the prior makes up for the rest
-_REACH = 1.0  # times the distance within which there are enough runs for a slope
-_BOLDNESS = 1.0  # multiplies the model's variance
 _FLATTEST = 1e-3  # of the largest curvature
-_ADAPTATION = 0.2  # of the way to each model's Hessian
+_ADAPTATION = 0.1  # of the way to each model's Hessian
 _CANDIDATES = 100
 _SETTLED = 1e-4  # of the usual difference between outputs
 _BASIN = 0.15  # of each side: a run with a better one so near is in that one's basin
@@ -45,7 +43,7 @@ class TrustRegion:
         kind = Kind(is_local=True, is_noisy=record.is_noisy)
         model = self.model = Model(rows.only(near), centre, kind, self.model, self._axes)
         distances = np.sort(np.linalg.norm(model.placed(record.tried()), axis=1))
-        radius = _REACH * float(distances[: cube.size + 2][-1])
+        radius = float(distances[: cube.size + 2][-1])
         process, level = (
             model.believing(record.unanswered(centre, cube.size)),
             float(model.mean(centre[None])[0]),
@@ -54,7 +52,7 @@ class TrustRegion:
 
         def best_of(points: Array) -> Array:
             mean, variance = process.predict(model.placed(points))
-            gain = expected_improvement(mean, _BOLDNESS * variance, level)
+            gain = expected_improvement(mean, variance, level)
             worth = np.where(record.is_new(points), gain * safe(points), -1)
             return np.asarray(points[np.argmax(worth)])
 

@@ -17,7 +17,7 @@ from gdcli.tuning.surrogate.regression import Regression
 from gdcli.tuning.surrogate.trust_region import TrustRegion, is_settled, other_basin
 
 _SPARE_POINTS = 3  # in the opening design, beyond one for each parameter
-_MARGIN = 0.1  # of each side, which the design leaves clear
+_MARGIN = 0.2  # of each side, which the design leaves clear
 _FEWEST_ROWS = 3  # for a model
 _ROUND = 4  # steps, of which one explores
 _CANDIDATES = 50
