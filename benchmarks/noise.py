@@ -1,22 +1,22 @@
-"""SPSA at its defaults against CMA-ES, on noisy functions, with 400 evaluations each.
+"""`tune` and its SPSA against CMA-ES, on noisy functions, with 400 evaluations each.
 
 python benchmarks/noise.py [SEEDS]
 
-The noise is a tenth of the starting gap. Each figure is the median gap left, as a share of the
-starting one. Both start in the middle of the bounds; CMA-ES works in the unit cube with a step
+The noise is a tenth of the starting gap. Each figure is the geometric mean of the gap left, as a
+share of that. All start in the middle of the bounds; CMA-ES works in the unit cube with a step
 of 0.25, and is credited with its distribution's mean, which is its best estimate under noise.
 """
 
 import sys
 import warnings
-from statistics import median
+from statistics import geometric_mean
 
 import cma
 import numpy as np
 
 import gdcli
 
-BUDGET = 400
+BUDGET, NOISE = 400, 0.1
 
 
 def problem(kind, size, rng):
@@ -47,32 +47,38 @@ def gaps(kind, size, noise, seed):
         return function(u) + rng.normal(0, noise * gap)
 
     bounds = {f"x{index}": (0, width) for index, width in enumerate(widths)}
-    tuned = gdcli.tune(
-        lambda **x: measured(list(x.values()) / widths), bounds=bounds, budget=BUDGET, seed=seed
-    )
+    solutions = [
+        gdcli.tune(
+            lambda **x: measured(list(x.values()) / widths),
+            bounds=bounds,
+            budget=BUDGET,
+            seed=seed,
+            method=method,
+        ).solution
+        for method in ("model", "spsa")
+    ]
     options = {"bounds": [0, 1], "seed": seed + 1, "verbose": -9}
     peer = cma.CMAEvolutionStrategy([0.5] * size, 0.25, options)
     for _ in range(BUDGET // peer.popsize):
         points = peer.ask()
         peer.tell(points, [measured(u) for u in points])
-    theirs = function(peer.result.xfavorite)
-    if not noise:
-        theirs = min(theirs, peer.result.fbest)
-    return function(list(tuned.solution.values()) / widths) / gap, theirs / gap
+    found = [*(list(solution.values()) / widths for solution in solutions), peer.result.xfavorite]
+    return [function(u) / gap for u in found]
 
 
-def main(seeds="101"):
+def main(seeds="10"):
     warnings.simplefilter("ignore")
-    smooth = ("round", "stretched", "rotated", "lopsided", "mixed scales")
-    cases = [(kind, 0.1) for kind in (*smooth, "curved valley")]
-    cases += [(kind, 0) for kind in ("rotated", "lopsided", "curved valley")]
-    print("| Function | Variables | gdcli | CMA-ES | Ratio |\n|---|--:|--:|--:|--:|")
-    for kind, noise in cases:
+    bowls = ("round", "stretched", "rotated", "lopsided", "mixed scales")
+    print("| Functions | Variables | Default | `spsa` | CMA-ES | Ratios to CMA-ES |")
+    print("|---|--:|--:|--:|--:|--:|")
+    for name, kinds in (("five bowls", bowls), ("curved valley", ["curved valley"] * 2)):
         for size in (2, 8, 20):
-            runs = [gaps(kind, size, noise, seed) for seed in range(int(seeds))]
-            ours, theirs = map(median, zip(*runs, strict=True))
-            name = kind if noise else f"{kind}, no noise"
-            print(f"| {name} | {size} | {ours:.2g} | {theirs:.2g} | {ours / theirs:.2g} |")
+            draws = enumerate(kind for _ in range(int(seeds)) for kind in kinds)
+            runs = [gaps(kind, size, NOISE, seed) for seed, kind in draws]
+            *ours, theirs = map(geometric_mean, zip(*runs, strict=True))
+            cells = [f"{gap:.2g}" for gap in (*ours, theirs)]
+            cells.append(", ".join(f"{gap / theirs:.2g}" for gap in ours))
+            print(f"| {name} | {size} | {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -2,9 +2,10 @@
 
 python benchmarks/tuning_time.py
 
-Each figure is the processor time of 20 more runs after so many, on a bowl in 6 parameters.
+Each figure is the processor time of 40 more runs after so many, on a bowl in 6 parameters.
 """
 
+import tempfile
 import time
 
 import numpy as np
@@ -12,7 +13,7 @@ import optuna
 
 import gdcli
 
-SIZE, MORE = 6, 20
+SIZE, MORE = 6, 40
 NAMES = [f"x{index}" for index in range(SIZE)]
 
 
@@ -22,10 +23,18 @@ def bowl(noise):
 
 
 def ours(runs, noise):
-    times = []
-    options = {"bounds": dict.fromkeys(NAMES, (0, 1)), "budget": runs + 2 * MORE}
-    gdcli.tune(bowl(noise), **options, progress=lambda *_: times.append(time.process_time()))
-    return (times[runs + MORE] - times[runs]) / MORE
+    """The earlier runs are from a journal that SPSA fills at little cost."""
+    function, times = bowl(noise), []
+
+    def program(**x):
+        return function(**x)
+
+    with tempfile.TemporaryDirectory() as folder:
+        options = {"bounds": dict.fromkeys(NAMES, (0, 1)), "journal": f"{folder}/journal"}
+        gdcli.tune(program, **options, budget=runs, method="spsa")
+        options |= {"budget": runs + MORE, "progress": lambda *_: times.append(time.process_time())}
+        gdcli.tune(program, **options)
+    return (times[-1] - times[0]) / (len(times) - 1)
 
 
 def theirs(runs):

@@ -16,6 +16,7 @@ _CANDIDATES, _RIVALS, _MOST_FAILURES = 200, 60, 50
 _SHARE = 10  # candidates, at least, for each run that is chosen
 _WIDEST = 0.4  # of the cube's side: the spread of the farthest candidates
 _ROUND = 3  # steps, of which one seeks a better basin, and the others the bottom of this one
+_SEARCHED = 160  # runs, with each of which a better basin is less likely, and a round longer
 _AS_SAFE = 0.9  # of the weight of the best run
 _CLEAR = 30  # deviations above the lowest output, where a run is no longer needed for averaging
 _CAUTION = 0.5  # deviations of the model's doubt that count against a result
@@ -77,7 +78,7 @@ class Regression:
         if len(record.working) >= _MOST_ROWS:
             points = model.rows.points
         self._steps += 1
-        if self._steps % _ROUND == 0:
+        if self._steps % (_ROUND * (1 + len(record.order) // _SEARCHED)) == 0:
             level = float(model.mean(best[None])[0])
             worth = expected_improvement(*process.predict(model.placed(points)), level)
         else:
