@@ -100,6 +100,15 @@ def test_any_damage_gives_a_result_or_a_clear_error(start, length, patch):
         assert resume_stored(budget=9).evaluations <= 9
 
 
+@pytest.mark.parametrize(
+    "saved",
+    [str.rstrip, lambda text: text.replace("\n", "\r\n\r\n"), lambda text: f"\ufeff{text}"],
+)
+def test_an_editor_loses_no_run(saved):
+    Path("journal").write_bytes(saved(STORED.read_text()).encode())
+    assert [resume_stored(budget=8).resumed for _ in range(2)] == [7, 8]
+
+
 def test_format_2_opens():
     shutil.copy(DATA / "journal_format_2.jsonl", "journal")
     options = {"bounds": {"x": (1, 5)}, "choice": {"unit": ["e1", "e0"]}, "journal": "journal"}

@@ -62,7 +62,8 @@ class Journal:
     def _load(self, lines: list[bytes], domain: Domain, path: object) -> None:
         for number, line in enumerate(lines, 2):
             try:
-                self._load_entry(json.loads(line), domain.names)
+                if line.strip():
+                    self._load_entry(json.loads(line), domain.names)
             except _MALFORMED:
                 raise InputError(f"The journal {path} is damaged at line {number}.") from None
         for setting, _ in self.runs:
@@ -105,8 +106,9 @@ def open_journal(
             journal = Journal(file, fingerprints)
             header = file.readline(_LONGEST_HEADER)
             journal.start = _checked_start(header, subject, domain, path) if header else start
-            *lines, torn = file.read().split(b"\n")
-            journal._load(lines, domain, path)
+            *lines, last = file.read().split(b"\n")
+            is_whole = _is_json(last)  # though its line has no end, as an editor may leave it
+            journal._load([*lines, last] if is_whole else lines, domain, path)
             changed = fingerprints.take(journal._digests)
             if changed and not accept_changes and any(o.output for _, o in journal.runs):
                 raise InputError(
@@ -115,7 +117,10 @@ def open_journal(
                 )
             with suppress(PermissionError):  # a file system may have no modes
                 os.fchmod(file.fileno(), _OWNER_ONLY)
-            file.truncate(file.tell() - len(torn))
+            if is_whole:
+                file.write(b"\n")
+            else:
+                file.truncate(file.tell() - len(last))
             _write_header(file, header, subject, domain, start)
         except BlockingIOError:
             raise InputError(f"The journal {path} is in use by another run.") from None
@@ -123,6 +128,14 @@ def open_journal(
             raise InputError(f"Cannot keep the journal {path}: {error.strerror}.") from None
         journal._record_files()
         yield journal
+
+
+def _is_json(line: bytes) -> bool:
+    try:
+        json.loads(line)
+    except _MALFORMED:
+        return False
+    return True
 
 
 def _created_privately(path: str, flags: int) -> int:

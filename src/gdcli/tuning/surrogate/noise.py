@@ -34,7 +34,7 @@ def site_to_test(record: Record) -> Array | None:
         is_due = may_be_chance and _RUNS_PER_TWIN * record.agreements < len(record.order)
     else:  # so a twin is a repeat, and the last resort
         is_due = not record.agreements and not is_smooth(record)
-    untested = [site for site in record.working if len(site.values) == 1] if is_due else []
+    untested = [site for site in record.working if site.runs == 1] if is_due else []
     # The start is a round number, and may lie just on a step.
     site = min(untested, key=lambda site: (site is record.order[0], site.value), default=None)
     return site.point if site else None
