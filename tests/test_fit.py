@@ -6,6 +6,7 @@ from statistics import NormalDist
 
 import numpy as np
 import pytest
+from scipy.optimize import curve_fit
 
 import gdcli
 from gdcli.inference.student import t_reach
@@ -210,3 +211,14 @@ def test_peak_that_a_sample_of_the_rows_would_miss():
 def test_refusal(data, model, cause):
     with pytest.raises(gdcli.InputError, match=cause):
         gdcli.fit(data, model)
+
+
+def test_a_redundant_parameter_on_many_rows_is_named():
+    x = np.linspace(0, 5, 70_000)
+    y = 6 * np.exp(-x / 2) + np.random.default_rng(0).normal(0, 0.1, len(x))
+    (size, rate), covariance = curve_fit(lambda x, a, k: a * np.exp(-k * x), x, y, [6, 0.5])
+    fit = gdcli.fit({"x": x, "y": y}, "y = a*b*exp(-k*x)", x0={"a": 2, "b": 2, "k": 1})
+    a, b, k = fit.solution.values()
+    assert fit.converged and "Not determined by the data: a, b." in fit.message
+    assert (a * b, k) == pytest.approx((size, rate))
+    assert fit.stderr["k"] == pytest.approx(covariance[1, 1] ** 0.5, rel=1e-4)

@@ -148,3 +148,15 @@ def test_hubers_interval_counts_no_outlier_as_a_degree_of_freedom():
     low, high = fit.interval["m"]
     assert (low + high) / 2 == approx(10, abs=1e-3)
     assert (high - low) / 2 > stats.t.ppf(0.975, 6) * fit.stderr["m"]
+
+
+def test_a_profile_follows_the_edge_of_the_domain():
+    x, y = np.arange(7.0), np.array([12, 9.1, 6.4, 4.0, 1.9, 0.4, 0.02])
+    limit = 0.04639108243 * (1 + stats.f.ppf(0.95, 1, 4) / 4)
+
+    def excess(q):
+        return least(lambda p: ((12 * (1 - (x / 6) ** p) ** q - y) ** 2).sum(), 0.5, 2) - limit
+
+    fit = gdcli.fit({"x": x, "y": y}, "y = 12*(1-(x/L)^p)^q")
+    assert fit.interval["q"][0] == approx(crossing(excess, 1.8, 1), abs=0.005)
+    assert fit.interval["L"][0] == approx(6)

@@ -14,6 +14,7 @@ from gdcli.inference.student import t_reach
 from gdcli.inference.summary import DEFAULT_LEVEL, Estimate, Summary, summarize
 from gdcli.losses.loss import RobustLoss
 from gdcli.objectives.fit import FitObjective
+from gdcli.problem.box import Box
 from gdcli.problem.errors import InputError
 from gdcli.problem.problem import Problem
 from gdcli.problem.space import Array, Flags, Indexes, vector
@@ -22,6 +23,7 @@ from gdcli.solve.methods.least_squares import descended
 from gdcli.solve.solution import Solution
 from gdcli.solve.strategies.fit import fit_in, refit, solve_fit
 from gdcli.verdict.finding import Caveat, Finding, Remark, finding
+from gdcli.verdict.terrain import Terrain
 lazy from gdcli.inference.level_profiles import profile_levels
 lazy from gdcli.inference.profile import profile
 lazy from gdcli.inference.tether import Limits
@@ -33,6 +35,7 @@ type Quantities = Sequence[Derived]  # evaluated late, and so imported late
 
 _ROUNDS = 4  # of profiling and fitting again
 _POLISHING_STEPS = 30
+_NUDGE = 1e-7  # of a parameter: farther than a run ends from an edge
 _FEWEST = 2  # degrees of freedom, since with 1 an interval is three times as wide
 
 
@@ -106,17 +109,20 @@ def _profiled(
     if not solution.converged:  # a stochastic run ends near the best fit, which a profile needs
         centre = descended(solution.oracle().on(objective), centre, _POLISHING_STEPS)
     reach, profiles = _reach(objective, centre, summary), []
-    intervals = summary.intervals.copy()
+    intervals, box = summary.intervals.copy(), problem.box
+    if any(kind is Terrain.EDGE for kind, _ in solution.findings):
+        edges = _edges(objective, centre, summary)
+        if edges.any(axis=1).sum() > 1:  # no profile follows that, and a stuck one closes nothing
+            return summary._replace(intervals=np.full_like(intervals, np.nan)), None
+        box = _within(box, centre, edges)
     if by_level:
         variance = summary.variance
-        profiles.append(
-            profile_levels(objective, centre, variance, reach, problem.box, derived, needed)
-        )
+        profiles.append(profile_levels(objective, centre, variance, reach, box, derived, needed))
         is_done = ~np.isnan(profiles[0].ends[0]).any(axis=1)
         intervals[is_done] = profiles[0].ends[0, is_done]
         needed = needed & ~is_done & ~is_symmetric(solution, summary, derived, needed & ~is_done)
     if needed.any():
-        surface, limits = partial(_surface, objective), Limits(problem.box, problem.constraints)
+        surface, limits = partial(_surface, objective), Limits(box, problem.constraints)
         spread = np.array([summary.variance]), np.array([reach])
         profiles.append(profile(surface, centre[None], *spread, limits, derived, needed[None]))
         intervals[needed] = profiles[-1].ends[0, needed]
@@ -134,6 +140,19 @@ def _has_many_levels(problem: Problem) -> bool:
         return False
     model = fit_in(problem).model
     return isinstance(model, LevelModel) and model.places.shape[1] > MANY_PARAMETERS / 2
+
+
+def _edges(objective: FitObjective, x: Array, summary: Summary) -> Flags:
+    """For each parameter and side, whether the model's domain ends there."""
+    steps = np.diag(_NUDGE * np.fmax(abs(x), summary.errors))
+    values = [[objective.value(x - step), objective.value(x + step)] for step in steps]
+    return ~np.isfinite(values)
+
+
+def _within(box: Box | None, x: Array, edges: Flags) -> Box:
+    """An edge that one parameter alone meets is a bound on it."""
+    lower, upper = box or (-np.inf, np.inf)
+    return Box(np.where(edges[:, 0], x, lower), np.where(edges[:, 1], x, upper))
 
 
 def _reach(objective: FitObjective, x: Array, summary: Summary) -> float:

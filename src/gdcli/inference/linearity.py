@@ -16,6 +16,7 @@ lazy from gdcli.inference.tether import Quantity
 
 MANY_PARAMETERS = 40  # with fewer, on few rows, the profile's first stride costs little more
 _MISFIT = 0.01  # of the loss's rise at an end, which moves that end by 0.25% of the width
+_FEW_ROWS = 500  # with fewer the check seldom passes, and a profile is cheap
 _SAMPLED_FAIRLY = 2  # the sample's curvature is within this factor of the whole's
 _ALONG_CONSTRAINT = 1e-9  # of a step's effect on one
 
@@ -45,7 +46,7 @@ def is_symmetric(
         ]
     if objective.is_quadratic:
         return passes
-    if len(objective.rows) <= BLOCK and len(x) <= MANY_PARAMETERS:
+    if len(objective.rows) < _FEW_ROWS and len(x) <= MANY_PARAMETERS:
         return np.zeros_like(passes)
     sample = (objective.with_loss(SQUARED) if is_robust else objective).sampled(BLOCK)
     whole = objective.with_loss(sample.loss)

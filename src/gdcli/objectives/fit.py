@@ -255,6 +255,10 @@ class FitObjective[M: Model = Model](Objective):
     def _triangulate(self, x: Array) -> Linearization:
         has_products = len(self.rows) > BLOCK and len(x) <= _FEW_PARAMETERS
         quick = Linearization.from_products(self._products(x)[1]) if has_products else None
+        if not quick and has_products and self.is_large:  # a sample tells what is redundant
+            sample = self.sampled(BLOCK).linearize(x)
+            rank = sample.rank() if sample.is_finite else -1
+            quick = Linearization.from_singular_products(self._products(x)[1], rank)
         return quick or Linearization.from_triangles(
             self.over_blocks(lambda rows: triangle_of(self.system(x, rows).T)), len(self.rows)
         )

@@ -9,6 +9,7 @@ from gdcli.problem.space import TINY, Array, Flags
 
 RANK_TOLERANCE = 5e-14  # of the greatest singular value, with columns scaled to length 1
 _SAFE_TO_SQUARE = 1e-7  # the least eigenvalue of JᵀJ, so scaled, that leaves Cholesky 9 digits
+_ROUNDING_OF_SQUARES = 1e-13  # of such an eigenvalue
 
 
 class Modes(NamedTuple):
@@ -45,6 +46,23 @@ class Linearization(NamedTuple):
             return None
         lower = np.linalg.cholesky(scaled)
         return cls(lower.T * lengths, np.linalg.solve(lower, products[-1, :-1] / lengths))
+
+    @classmethod
+    def from_singular_products(cls, products: Array, rank: int) -> Linearization | None:
+        """By eigenvalues, if just `rank` of them are safe and the others are mere rounding."""
+        lengths = np.sqrt(np.diagonal(products)[:-1])
+        units = np.where(lengths > TINY, lengths, 1)
+        if not np.isfinite(scaled := products[:-1, :-1] / units / units[:, None]).all():
+            return None
+        values, directions = np.linalg.eigh(scaled)
+        is_kept = values >= _SAFE_TO_SQUARE
+        if is_kept.sum() != rank or (abs(values[~is_kept]) > _ROUNDING_OF_SQUARES).any():
+            return None
+        roots, kept = np.sqrt(values[is_kept]), directions[:, is_kept].T
+        projected = kept @ (products[-1, :-1] / units) / roots
+        return cls.from_triangles(
+            [np.column_stack([roots[:, None] * kept * lengths, projected])], 1
+        )
 
     @property
     def is_finite(self) -> bool:

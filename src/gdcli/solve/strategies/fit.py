@@ -18,6 +18,7 @@ from gdcli.solve.solver import solve
 from gdcli.solve.starts.plain import noting_plain_start, plain_start, plain_values
 from gdcli.verdict.finding import Remark
 from gdcli.verdict.status import Status
+from gdcli.verdict.terrain import Terrain
 lazy from gdcli.solve.starts.counts import CountSearch
 lazy from gdcli.solve.starts.feasible import mirrored
 lazy from gdcli.solve.starts.likelihood import likelihood_search
@@ -204,7 +205,11 @@ class FitStrategy:
 
 
 def _is_sound(run: Solution) -> bool:
-    """A minimum at which some parameter has lost its effect is rarely the one wanted."""
+    """A minimum at which some parameter has lost its effect is rarely the one wanted, unless
+    the model itself is redundant, which the verdict calls a valley."""
     objective = run.problem.objective
     assert isinstance(objective, FitObjective)
-    return run.converged and objective.linearize(run.x).rank() == len(run.problem.names)
+    if not run.converged:
+        return False
+    is_valley = any(kind is Terrain.VALLEY for kind, _ in run.findings)
+    return is_valley or objective.linearize(run.x).rank() == len(run.problem.names)
