@@ -79,6 +79,19 @@ def many_variables(size):
     )
 
 
+def redundant(rows):
+    """With a factor too many, against gdcli's own fit without it."""
+    sound, model = fit("started", rows, ""), PEAKS.replace("a*exp", "r*a*exp")
+    return Job(
+        f"Fit, {rows:,} rows, redundant, the sound fit",
+        [*sound.arguments[:3], model, "--x0", f"{sound.arguments[-1]},r=1"],
+        f"fit({sound.arguments[1]!r}, {model!r}, x0={START | {'r': 1}})",
+        [sys.executable, "-c", f"import gdcli; print(gdcli.{sound.call}.rss)"],
+        "none, 1.5",
+        sound.write,
+    )
+
+
 def fit(name, rows, targets, started=True, peer=None):
     path, start = f"peaks{rows}.csv", ",".join(f"{k}={v}" for k, v in START.items())
     return Job(
@@ -215,6 +228,7 @@ JOBS = [
     many_peaks(),
     fit("started", 1_000_000, "0.5, 0.25"),
     fit("no start", 1_000_000, "1, 0.75", started=False),
+    redundant(1_000_000),
     fit("started", 10_000_000, "memory 0.5"),
     Job(
         "SGD, 1,000,000 rows, scikit-learn",

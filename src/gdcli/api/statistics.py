@@ -9,13 +9,13 @@ from gdcli.inference.intervals import Kind, Wanted
 from gdcli.losses.links import LOGIT
 from gdcli.losses.table import LOSSES
 from gdcli.models.formula import FormulaModel
-from gdcli.models.ranges import shapes, shares
 from gdcli.objectives.choosing import LIKELIHOOD, is_yes_or_no
 from gdcli.problem.errors import InputError, listing
 from gdcli.problem.parameters import EVERY
 from gdcli.problem.rows import Rows
 from gdcli.results.command import flag
 from gdcli.solve.options import Bounds, Options
+lazy from gdcli.models.ranges import shapes, shares
 
 _LEVELS = 0.5, 0.999999
 _IN_LIKELIHOOD = {"model", "y", "loss", "trials", "sigma", "sigma_x"}

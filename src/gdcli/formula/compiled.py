@@ -11,9 +11,9 @@ from gdcli.formula.cache import cached
 from gdcli.formula.function import Function
 from gdcli.formula.graph import Graph, compute
 from gdcli.formula.operations import KINKS
-from gdcli.formula.smoothing import gap, smoothed
 from gdcli.problem.errors import InputError
 from gdcli.problem.space import Array
+lazy from gdcli.formula.smoothing import gap, smoothed
 lazy from gdcli.formula.written import written_gradient
 
 MAX_VARIABLES = 5_000

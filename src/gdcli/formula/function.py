@@ -8,10 +8,10 @@ from typing import cast
 lazy import numpy as np
 
 from gdcli.formula.cache import cached
-from gdcli.formula.codegen import generate
 from gdcli.formula.graph import Graph
 from gdcli.formula.primitives import FLOATS, Code, Primitives, arrays, link
 from gdcli.problem.space import Array
+lazy from gdcli.formula.codegen import generate
 
 type Run[N] = Callable[..., tuple[N, ...]]
 

@@ -7,11 +7,11 @@ from gdcli.problem.oracle import Oracle
 from gdcli.problem.space import EPSILON, Point, dot, largest, length, where
 from gdcli.solve.plan import Plan
 from gdcli.verdict.inspection import inspect
-from gdcli.verdict.rays import floorless_direction
 from gdcli.verdict.record import Ending
 from gdcli.verdict.terrain import Terrain
 from gdcli.verdict.tolerance import VANISHED
 lazy from gdcli.solve.crawl import Crawl
+lazy from gdcli.verdict.rays import floorless_direction
 
 _MEMORY = 4096  # steps remembered, which is the longest cycle that can be seen
 _PATIENCE = 8  # pauses or repeats in a row, for a method that has more state than its point

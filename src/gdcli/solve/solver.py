@@ -3,10 +3,10 @@
 from collections.abc import Callable
 
 from gdcli.problem.space import Point
-from gdcli.solve.comparison import compared, sweep
 from gdcli.solve.job import Job, Strategy
 from gdcli.solve.solution import Solution
 lazy from gdcli.solve.advice import advised
+lazy from gdcli.solve.comparison import compared, sweep
 
 
 def solve(job: Job, strategy: Strategy, start: Callable[[Job], Point]) -> Solution:

@@ -10,10 +10,10 @@ from gdcli.problem.oracle import Oracle
 from gdcli.problem.space import HUGE, Point, length
 from gdcli.verdict.finding import Finding, Outcome, finding
 from gdcli.verdict.inspection import inspect
-from gdcli.verdict.rays import PAST_A_POLE, floorless_direction
 from gdcli.verdict.record import Ending, RunRecord
 from gdcli.verdict.status import Status
 from gdcli.verdict.terrain import STATIONARY, Inspection, Terrain
+lazy from gdcli.verdict.rays import PAST_A_POLE, floorless_direction
 
 _LONG_RUN = 1_000  # cycles; a shorter run that is cut off says nothing of its fate
 _SETTLING = 0.9  # of a run: if its best point came later, it may yet settle

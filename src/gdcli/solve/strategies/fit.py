@@ -11,7 +11,6 @@ from gdcli.objectives.fit import FitObjective
 from gdcli.problem.errors import RowError
 from gdcli.problem.problem import Problem
 from gdcli.problem.space import Array, vector
-from gdcli.solve.comparison import best_of, lowest_of
 from gdcli.solve.job import Job
 from gdcli.solve.solution import Advice, Solution
 from gdcli.solve.solver import solve
@@ -19,6 +18,7 @@ from gdcli.solve.starts.plain import noting_plain_start, plain_start, plain_valu
 from gdcli.verdict.finding import Remark
 from gdcli.verdict.status import Status
 from gdcli.verdict.terrain import Terrain
+lazy from gdcli.solve.comparison import best_of, lowest_of
 lazy from gdcli.solve.starts.counts import CountSearch
 lazy from gdcli.solve.starts.feasible import mirrored
 lazy from gdcli.solve.starts.likelihood import likelihood_search

@@ -7,11 +7,11 @@ from gdcli.problem.errors import InputError
 from gdcli.problem.space import Point, axis, magnitude, quietly
 from gdcli.solve.job import Job
 from gdcli.solve.solution import Solution
-from gdcli.solve.starts.seeded import valid_starts
-from gdcli.solve.strategies.minima import run_from_each, with_minima
 from gdcli.verdict.finding import Outcome, Remark
-from gdcli.verdict.rays import floorless_direction
 from gdcli.verdict.status import Status
+lazy from gdcli.solve.starts.seeded import valid_starts
+lazy from gdcli.solve.strategies.minima import run_from_each, with_minima
+lazy from gdcli.verdict.rays import floorless_direction
 
 _STARTS = 8
 _EFFORT = 1_000  # runs times the cost of an evaluation
