@@ -25,6 +25,9 @@ import gdcli
         ("abs(x)+(1-cos(x))/x^2", {}),  # a hole, amid rounding noise
         ("atan(1/x)", {}),  # the open side of a jump
         ("if(x>0,x,1-x)", {}),
+        ("abs(y-x)+x^3", {"subject_to": "x+y <= 10"}),
+        ("if(x>0,x,1-x)+y^2", {"subject_to": "y >= 1"}),
+        ("abs(x)+(1-cos(x))/x^2", {"subject_to": "x <= 10"}),
         ("sum(tanh(a)+(b-sin(i))^2, i=1..30000)", {"x0": 1}),
     ],
 )
@@ -45,6 +48,7 @@ def test_no_minimum_is_never_converged(formula, options):
         ("if(x<0,5,x)", {}, [0]),  # on the closed side of a jump
         ("cosh(x)-x^2/2+hypot(y-x-2,0)", {"x0": 1}, [0, 2]),  # flat along a kink
         ("abs(y-x^2)+(x-2)^2", {}, [2, 4]),
+        ("x^1.5+y^2", {"subject_to": "x+y >= -1"}, [0, 0]),
         ("sum((a-i)^2, i=1..30000)", {}, [15000.5]),
     ],
 )

@@ -42,8 +42,8 @@ class Switch(NamedTuple):
     order: float = 1.0  # of the function's zero there
 
 
-def switches(graph: Graph, root: int) -> Iterator[Switch]:
-    for node in graph.below(root):
+def switches(graph: Graph, *roots: int) -> Iterator[Switch]:
+    for node in graph.below(*roots):
         if node not in graph.constants:
             yield from (s for s in _switches_of(graph, node) if s.node not in graph.constants)
 

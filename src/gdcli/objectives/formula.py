@@ -113,7 +113,7 @@ class FormulaObjective(Objective):
         return self.formula.underflows(*self._inputs(x))
 
     def written_out(self, most_terms: int) -> Formula | None:
-        return self.formula
+        return None if self.others else self.formula
 
     @cached_property
     def _system(self) -> System:

@@ -15,6 +15,11 @@ from gdcli.verdict.finding import Caveat, Finding, Infeasibility, Outcome, Remar
 from gdcli.verdict.proof import Certainty
 from gdcli.verdict.terrain import Terrain
 
+_BESIDE_A_GAP = (
+    "It stalled at {at:point}, beside a jump or a hole in the function. The best value there is "
+    "only approached, never reached."
+)
+
 # Besides the usual formats, `:point`, `:heading`, `:list` and `:estimate` spell out a fact. Words
 # such as {minimum} turn over with --maximize.
 SENTENCES: dict[Enum, str] = {
@@ -42,10 +47,7 @@ SENTENCES: dict[Enum, str] = {
         "It stalled at {at:point}, where rounding errors swamp the formula. The best values may "
         "be a limit, such as 0 or infinity, that it cannot reach."
     ),
-    Terrain.LIMIT: (
-        "It stalled at {at:point}, beside a jump or a hole in the function. The best value there "
-        "is only approached, never reached."
-    ),
+    Terrain.LIMIT: _BESIDE_A_GAP,
     Terrain.UNCONFIRMED: (
         "It stalled at {at:point}. Nothing better was found nearby, but the evidence is too "
         "short to call it a {minimum}."
@@ -59,7 +61,7 @@ SENTENCES: dict[Enum, str] = {
         "along it. Use variables in which --bounds can keep the function defined."
     ),
     Shape.STRICT: "Found a {minimum} at {at:point}, checked to second order.",
-    Shape.FLAT: "Found a {minimum} at {at:point}, checked by probing around it.",
+    Shape.FLAT: "Found a {minimum} at {at:point}, checked all around it.",
     Shape.VALLEY: "Found a flat {minimum} at {at:point}. Other points are as good.",
     Shape.KINK: "Found a {minimum} on a kink at {at:point}.",
     Shape.LEVEL: "Found a solution at {at:point}: every constraint holds. There may be others.",
@@ -70,6 +72,7 @@ SENTENCES: dict[Enum, str] = {
     Shape.PLATEAU: (
         "It stopped on a plateau at {at:point}: the function levels off without a {minimum}."
     ),
+    Shape.LIMIT: _BESIDE_A_GAP,
     Shape.POLE: "The function has no {floor}: it {falls} without limit near {at:point}.",
     Shape.UNCLEAR: (
         "It stalled at {at:point}, and cannot see around it to confirm a {minimum}. If the "

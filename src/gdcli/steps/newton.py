@@ -11,7 +11,7 @@ from gdcli.steps.line_search import line_search
 _PATIENCE = 3  # steps in a row with no progress
 _PROGRESS = 0.9  # of the least Newton decrement so far
 _FLATNESS = 0.3  # tighter than usual, since a Hessian costs more than a few trial steps
-_BLOCKED, _CUT_SHORT = 4, 0.5  # so many steps in a row that an edge cuts to less than this
+_BLOCKED, _CUT_SHORT = 3, 0.01  # so many steps in a row that an edge cuts to less than this
 _VANISHED = 1e-9  # of a variable's scale
 
 

@@ -46,7 +46,8 @@ class _Conditions:
     def __init__(self, end: Expansion, radii: Coordinates, cuts: Collection[int]) -> None:
         self.surface, self.cuts = end.surface, set(cuts)
         self.graph = self.surface.formula.graph
-        self.nodes = set(self.graph.below(self.surface.tape.root, leaves=self.cuts))
+        roots = self.surface.tape.root, *(limit.node for limit in self.surface.limits)
+        self.nodes = set(self.graph.below(*roots, leaves=self.cuts))
         self.corners = [s for s in nearby(end, radii) if s.kind > Kind.ZERO and self._matters(s)]
         held = [switch for switch in end.place.held if switch in self.corners]
         self.here, self.radii = self._expansion(end.place.x, held), radii

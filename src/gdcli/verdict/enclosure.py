@@ -15,6 +15,7 @@ from gdcli.formula.switches import Kind
 from gdcli.steps.precise.descent import descent
 from gdcli.steps.precise.expansion import Expansion
 from gdcli.steps.precise.surface import Coordinates, Place
+from gdcli.verdict.terrain import Terrain
 
 _FACE_STEPS, _FACE_STARTS = 40, 3
 _PLAINLY = precise("1e6")  # times what is still to be gained, or what is lost in rounding
@@ -25,11 +26,11 @@ _WIDER = tuple(map(precise, ("1e-6", "1e-3", "0.1")))  # of each variable's size
 class Enclosure(NamedTuple):
     lower: Place | None = None
     level: Place | None = None  # as low as the centre
-    is_conclusive: bool = True
+    doubt: Terrain | None = None  # why the faces settle nothing
 
 
 def enclose(centre: Expansion, doubtful: Collection[int], radii: Coordinates) -> Enclosure:
-    level, tolerance = None, ZERO
+    level, tolerance, rounding = None, ZERO, centre.noise
     for index, side in product(sorted(doubtful), (1, -1)):
         if (face := _lowest_on_face(centre, doubtful, radii, index, side)) is None:
             continue
@@ -37,10 +38,13 @@ def enclose(centre: Expansion, doubtful: Collection[int], radii: Coordinates) ->
         if rise < -error:
             return Enclosure(lower=_widened(centre, doubtful, index, side, face.place))
         if error < rise < _PLAINLY * face.decrement:  # its descent may only have been creeping
-            return Enclosure(is_conclusive=False)
+            return Enclosure(doubt=Terrain.UNCONFIRMED)
         if not rise > error:
-            level, tolerance = face.place, max(tolerance, error)
-    return Enclosure(None, level, level is None or _shows_every_term(centre, radii, tolerance))
+            level, tolerance, rounding = face.place, max(tolerance, error), rounding + face.noise
+    if level is None or _shows_every_term(centre, radii, tolerance):
+        return Enclosure(level=level)
+    is_unfinished = tolerance > _PLAINLY * rounding
+    return Enclosure(doubt=Terrain.UNCONFIRMED if is_unfinished else Terrain.PLATEAU)
 
 
 def _error(end: Expansion) -> Precise:
@@ -102,7 +106,7 @@ def _shows_every_term(centre: Expansion, radii: Coordinates, tolerance: Precise)
             break
     else:
         sweep = centre.sweep
-    return all(effect > _PLAINLY * tolerance for effect in sweep.effects(radii) if effect)
+    return not any(0 < effect <= _PLAINLY * tolerance for effect in sweep.effects(radii))
 
 
 def _shifted(x: Coordinates, radii: Coordinates, shares: list[float]) -> list[Precise]:

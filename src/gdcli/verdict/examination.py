@@ -11,7 +11,7 @@ from gdcli.problem.oracle import Oracle
 from gdcli.problem.space import EPSILON, HUGE, Point, each, is_finite, like, listed, magnitude
 from gdcli.steps.precise.descent import descent, landing
 from gdcli.steps.precise.expansion import Expansion
-from gdcli.steps.precise.surface import Coordinates, OutOfEffort, Place, Surface, moved
+from gdcli.steps.precise.surface import Coordinates, Limits, OutOfEffort, Place, Surface, moved
 from gdcli.verdict.conditions import doubtful_variables, is_on_floor, nearby
 from gdcli.verdict.enclosure import enclose
 from gdcli.verdict.rays import level_then_lower
@@ -30,12 +30,12 @@ _FAR, _ENDLESS = 1e6, 1e30  # times the variables' sizes
 _ROUNDINGS = 24  # tries to find a double on the right side of an edge
 
 
-def examine(oracle: Oracle, formula: Formula, x: Point) -> Inspection:
+def examine(oracle: Oracle, formula: Formula, x: Point, limits: Limits | None = None) -> Inspection:
     """`formula` is the objective, at least near x."""
     box, ends = oracle.box, [math.inf] * len(formula.variables)
     lower, upper = map(listed, box) if box else ([-end for end in ends], ends)
     size = listed(each(max, magnitude(x), fine_scale(oracle)))
-    surface = Surface(formula, lower, upper, [*map(precise, size)])
+    surface = Surface(formula, lower, upper, [*map(precise, size)], limits or {})
     start = landing(surface, surface.clip([*map(precise, listed(x))]))
     if start is None:
         return Inspection(Terrain.CORNERED)
@@ -76,12 +76,12 @@ class _Examination:
             if is_on_floor(end, radii):
                 level = self._as_low(end)
             else:
-                lower, level, is_conclusive = enclose(end, doubtful, radii)
+                lower, level, doubt = enclose(end, doubtful, radii)
                 if lower:
                     self.path.append(self.surface.place(lower.x, self._own(lower)) or lower)
                     continue
-                if not is_conclusive:
-                    return Inspection(Terrain.PLATEAU)
+                if doubt:
+                    return Inspection(doubt)
             return self._valley(level) if level else self._minimum(corner or Terrain.FLAT)
         return self.short_of_it()
 
@@ -156,7 +156,8 @@ class _Examination:
         """A level stretch that ends in a fall is a shelf, though it is a minimum by the letter."""
         ends = zip(level.x, self.path[-1].x, strict=True)
         way = like(self.x, [float(there - here) for there, here in ends])
-        if (lower := level_then_lower(self.oracle, self.x, way)) is not None:
+        lower = None if self.surface.limits else level_then_lower(self.oracle, self.x, way)
+        if lower is not None:
             return Inspection(Terrain.PLATEAU, lower)
         return self._minimum(Terrain.VALLEY)
 

@@ -43,6 +43,7 @@ class Shape(Enum):
     STATIONARY = auto()  # a maximum, a saddle or an inflection along the constraints
     PLATEAU = auto()
     UNCLEAR = auto()  # the constraints could not be followed, or the function ends here
+    LIMIT = auto()  # beside a jump or a hole
     FLOORLESS = auto()
     POLE = auto()
 

@@ -100,4 +100,4 @@ def _is_ruined(oracle: Oracle, x: Point, error: float) -> bool:
     value = oracle.value(x)
     around = (oracle.clip(x + side * oracle.size(x) / _ASIDE) for side in (1, -1))
     changes = [change for y in around if math.isfinite(change := abs(oracle.value(y) - value))]
-    return error > _RUINED * max([abs(value), *changes]) > 0
+    return bool(changes) and error > _RUINED * max([abs(value), *changes]) > 0

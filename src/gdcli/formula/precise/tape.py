@@ -1,7 +1,7 @@
 """A formula as steps that are interpreted, so that any of them can be pinned to a value."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
 from itertools import product
 from typing import NamedTuple, cast
@@ -39,12 +39,13 @@ class _Step(NamedTuple):
 
 
 class Tape:
-    def __init__(self, formula: Formula) -> None:
+    def __init__(self, formula: Formula, others: Iterable[int] = ()) -> None:
+        """`others` are further nodes of its graph to work out."""
         graph = formula.graph
         self.root, self.inputs = formula.root, [graph.name(name) for name in formula.variables]
         self.constants: dict[int, Precise] = {}
         self.steps: list[_Step] = []
-        for node in graph.below(formula.root):
+        for node in graph.below(formula.root, *others):
             operation, _, label = graph.nodes[node]
             if operation == "number":
                 self.constants[node] = precise(label.lower())

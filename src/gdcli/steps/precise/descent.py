@@ -1,7 +1,7 @@
 """Newton's method with an active set: it holds a switch that it meets, while that pays."""
 
 from collections.abc import Iterator
-from itertools import count, filterfalse
+from itertools import filterfalse
 
 from gdcli.formula.precise.numbers import ONE, ZERO, Precise, precise
 from gdcli.formula.precise.tape import Vector
@@ -16,7 +16,9 @@ _TOUCHING = precise("1e-9")  # of a variable: so near, a double may have meant t
 _MULTIPLES = tuple(map(precise, (2, 3, 5, 7, 20, 100, 1e3, 1e5, 1e8, 1e12, 1e18, 1e26)))
 _LONGEST = 1e4  # times the point's own size, so that doubles can follow the way
 _HIGHEST_ORDER = 4  # at an edge, the same holds of a power
-_SHRINKING, _MOST_SHRINKING = precise("0.25"), 10
+# They shrink ever faster, since a flat function's step may be far too long.
+_SHARES = tuple(precise(0.25**power) for power in (1, 2, 3, 5, 8, 13, 21, 34, 55))
+_NEAREST = 3  # switches on the way that are tried for a stop
 _FIRST_EXIT = precise("1e-3")  # of a variable's size
 
 
@@ -112,16 +114,14 @@ def _search(here: Expansion, move: Vector, held: tuple[Switch, ...]) -> Place | 
     zeros = tuple(s for at, s in crossings if s.kind is Kind.ZERO and at <= length * s.order)
     if zeros and not is_lower(ONE, zeros) and len(zeros) > 1:
         is_lower(ONE, zeros[:1])
-    for at, switch in crossings[:1]:
+    for at, switch in crossings[:_NEAREST]:
         if not best and switch.kind is Kind.ZERO and at < 1:  # as in sqrt(x^2), it may be a kink
             is_lower(at, (switch,))
     length = min(ONE, hard[0][0]) if hard else ONE
-    for power in count(1):
-        if best or power > _MOST_SHRINKING:
+    for share in _SHARES:
+        if best:
             break
-        for _ in range(power):  # ever faster, since a flat function's step may be far too long
-            length *= _SHRINKING
-        is_lower(length)
+        is_lower(length * share)
     return best
 
 

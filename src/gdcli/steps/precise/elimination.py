@@ -133,7 +133,9 @@ class Cholesky:
         return result
 
     def _eliminate(self, variable: int) -> None:
-        row = self.rows[variable] = self.rest.pop(variable)
+        row = {i: entry for i, entry in self.rest[variable].items() if i in self.rest}
+        self.rows[variable] = row
+        del self.rest[variable]
         for other in row.keys() - {variable}:
             add_to(self.rest[other], row, -row[other] / row[variable])
             self.rest[other].pop(variable, None)

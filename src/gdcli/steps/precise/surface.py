@@ -11,9 +11,10 @@ from gdcli.formula.compiled import Formula
 from gdcli.formula.precise.numbers import DIGITS, INFINITY, ZERO, Precise, is_number, precise
 from gdcli.formula.precise.tape import Pin, Sweep, Tape, Vector, added
 from gdcli.formula.switches import Kind, Switch, switches
-from gdcli.steps.precise.elimination import Constraints
+from gdcli.steps.precise.elimination import CANCELLED, Constraints
 
 type Coordinates = Sequence[Precise]
+type Limits = Mapping[int, bool]  # nodes that must not exceed 0, and whether they must equal it
 
 _ON_SWITCH = precise(f"1e-{DIGITS * 19 // 20}")  # of a variable's size
 _PROJECTIONS = 12  # Newton's steps onto the constraints: 8 take one correct digit to 200
@@ -54,12 +55,22 @@ class Effort:
 
 class Surface:
     def __init__(
-        self, formula: Formula, lower: Sequence[float], upper: Sequence[float], size: Coordinates
+        self,
+        formula: Formula,
+        lower: Sequence[float],
+        upper: Sequence[float],
+        size: Coordinates,
+        limits: Limits,
     ) -> None:
-        self.formula, self.tape, self.size = formula, Tape(formula), size
+        self.formula, self.tape, self.size = formula, Tape(formula, limits), size
+        self.limits = {
+            Switch(Kind.EDGE, node, side=-1, order=math.inf): is_equality
+            for node, is_equality in limits.items()
+            if node not in formula.graph.constants
+        }
         self.effort = Effort(len(self.tape.steps))
         self._is_linear = cache(partial(_is_linear, formula))
-        self._own = list(switches(formula.graph, formula.root))
+        self._own = [*switches(formula.graph, formula.root, *limits), *self.limits]
         # A bound is read as it was typed, so that it meets an edge that was typed alike.
         self.lower, self.upper = ([precise(repr(end)) for end in ends] for ends in (lower, upper))
 
@@ -87,12 +98,14 @@ class Surface:
 
     def is_fixed(self, switch: Switch) -> bool:
         index = self._indexes.get(switch.node)
-        return index is not None and self.lower[index] == self.upper[index]
+        is_pinned = index is not None and self.lower[index] == self.upper[index]
+        return is_pinned or switch[1:4] in self._equalities
 
     def is_bound(self, switch: Switch) -> bool:
         index = self._indexes.get(switch.node)
         ends = () if index is None else (self.lower[index], self.upper[index])
-        return switch.level is None and switch.offset in ends
+        is_typed = any(switch[1:4] == limit[1:4] for limit in self.limits)
+        return is_typed or (switch.level is None and switch.offset in ends)
 
     def clip(self, x: Coordinates) -> list[Precise]:
         ends = zip(x, self.lower, self.upper, strict=True)
@@ -104,6 +117,7 @@ class Surface:
 
     def place(self, x: Coordinates, held: Iterable[Switch]) -> Place | None:
         """The nearest point on as many of `held` as are independent, if it has a value."""
+        held = (*self._equalities.values(), *held)
         held = tuple(sorted({s.node: s for s in held}.values(), key=lambda switch: switch.node))
         last_miss = INFINITY
         for _ in range(_PROJECTIONS):
@@ -151,6 +165,11 @@ class Surface:
     def _indexes(self) -> dict[int, int]:
         return {node: index for index, node in enumerate(self.tape.inputs)}
 
+    @cached_property
+    def _equalities(self) -> dict[object, Switch]:
+        places = {limit[1:4] for limit, is_equality in self.limits.items() if is_equality}
+        return {switch[1:4]: switch for switch in self.switches if switch[1:4] in places}
+
     def _bounds(self) -> Iterable[Switch]:
         for node, low, high in zip(self.tape.inputs, self.lower, self.upper, strict=True):
             for end, side in ((low, 1), (high, -1)):
@@ -159,7 +178,15 @@ class Surface:
 
     def _is_inside(self, sweep: Sweep) -> bool:
         ends = zip(self.tape.inputs, self.lower, self.upper, strict=True)
-        return all(low <= sweep.values[node] <= high for node, low, high in ends)
+        is_in_box = all(low <= sweep.values[node] <= high for node, low, high in ends)
+        return is_in_box and all(self._holds(limit, sweep) for limit in self.limits)
+
+    def _holds(self, limit: Switch, sweep: Sweep) -> bool:
+        """To rounding, since a row that follows from the held ones is not pinned itself."""
+        value = sweep.values[limit.node]
+        if not value or (value < 0 and not self.limits[limit]):
+            return True
+        return self.is_within(limit, sweep, [CANCELLED * size for size in self.size])
 
 
 def _is_linear(formula: Formula, node: int, level: int | None, variable: int) -> bool:

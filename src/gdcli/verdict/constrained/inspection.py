@@ -16,6 +16,7 @@ from gdcli.verdict.constrained.probing import probe
 from gdcli.verdict.constrained.second_order import Model
 from gdcli.verdict.constrained.shape import Inspection
 from gdcli.verdict.finding import Shape
+lazy from gdcli.verdict.constrained.confirmation import confirmed
 
 _ELSEWHERE = 0.37, -0.0061  # of each variable's size; any two unremarkable numbers would do
 
@@ -44,7 +45,10 @@ def lower_point(oracle: Oracle, x: Point) -> Point | None:
 def _inspect(here: Iterate) -> Inspection:
     if is_level(here):
         return Inspection(Shape.LEVEL, Duals(here.active, np.zeros(len(here.rows))))
-    return inspect_kink(here, _inspect_smooth) if is_on_kink(here) else _inspect_smooth(here)
+    seen = inspect_kink(here, _inspect_smooth) if is_on_kink(here) else _inspect_smooth(here)
+    is_plain = seen.shape is Shape.STRICT and not here.program.has_kinks
+    is_open = (seen.is_minimum and not is_plain) or seen.shape in (Shape.UNCLEAR, Shape.POLE)
+    return confirmed(here, seen) if is_open else seen
 
 
 def _inspect_smooth(here: Iterate) -> Inspection:

@@ -6,7 +6,7 @@ import numpy as np
 
 from gdcli.problem.finding import finding
 from gdcli.problem.oracle import Oracle
-from gdcli.problem.space import vector
+from gdcli.problem.space import HUGE, vector
 from gdcli.steps.constrained.descent import descend, last_of
 from gdcli.steps.constrained.iterate import Iterate
 from gdcli.steps.constrained.program import NonlinearProgram
@@ -26,6 +26,7 @@ _FAILURES = {
     Shape.STATIONARY: Status.NOT_A_MINIMUM,
     Shape.PLATEAU: Status.NOT_A_MINIMUM,
     Shape.UNCLEAR: Status.STALLED,
+    Shape.LIMIT: Status.STALLED,
     Shape.POLE: Status.DIVERGED,
 }
 
@@ -49,6 +50,8 @@ def _verdict(here: Iterate, run: RunRecord) -> Verdict:
         return cut_off if run.ending is Ending.BUDGET else _infeasible(here)
     if run.ending is Ending.FLOORLESS and (far := floor_missing(here)):
         return _no_floor(here, far)
+    if here.value < -HUGE:  # doubles can see no further
+        return _no_floor(here, Iterate(here.program, 2 * here.x - run.start.x))
     shape, duals, lower = inspection = inspect(here)
     if inspection.is_minimum:
         return _at(here, Status.CONVERGED, shape)._replace(duals=duals)
