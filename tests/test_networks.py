@@ -184,6 +184,28 @@ def test_text_inputs_are_encoded_however_they_are_typed(cli, refusal):
     assert all(part in message for part in ("line 3", "pink", "never seen", "blue, green, red"))
 
 
+@pytest.mark.parametrize("top", ["a;b;out\n", "A survey\n\n# of words\na ; b ; out\n", ""])
+def test_a_file_of_words_alone(cli, refusal, top):
+    rows = "on;on;same\non;off;other\noff;on;other\noff;off;same\n"
+    Path("a.csv").write_text(top + rows)
+    Path("a.json").write_text(cli("train a.csv --hidden 4 --json").out)
+    predicted = csv.DictReader(io.StringIO(cli("predict a.json a.csv").out))
+    assert [row["prediction"] for row in predicted] == ["same", "other", "other", "same"]
+    Path("a.csv").write_text(top + rows + "on;off\n" + rows)
+    assert "2 cells instead of 3" in refusal("train a.csv")
+
+
+def test_spellings_are_merged_and_a_lone_class_is_pointed_out():
+    labels = ["café"] * 20 + ["cafe\u0301", "CAFÉ.", "ｔｅａ", "tae"] + ["tea"] * 20
+    network = gdcli.train({"x": np.arange(44) / 3, "y": labels}, epochs=1)
+    assert network.classes == ["café", "tae", "tea"]
+    assert "tae" in network.notes[-1]
+
+
+def test_one_held_back_row_proves_nothing():
+    assert "beats" not in gdcli.train(wave(), validation=0.001, epochs=3).message
+
+
 def test_rare_gaps_drop_their_rows_and_common_ones_are_an_input():
     data = wave(100) | {"z": np.where(np.arange(100) % 2, np.nan, np.arange(100) / 7)}
     data["x"][0] = np.nan

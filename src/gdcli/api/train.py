@@ -45,7 +45,7 @@ def train(
 
 
 def _table(data: Any, reading: Reading, settings: Settings) -> Table:
-    table = open_table(data, reading, settings.columns)
+    table = open_table(data, reading, settings.columns, may_be_words=True)
     return table if reading.stack is None else stacked(table, settings.y or "y", settings.columns)
 
 

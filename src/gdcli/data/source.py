@@ -10,14 +10,17 @@ from gdcli.data.table import Table
 from gdcli.problem.errors import InputError
 lazy from gdcli.data.arrays import ArrayTable
 lazy from gdcli.data.parquet import ParquetTable
-lazy from gdcli.data.text import TextTable
+lazy from gdcli.data.text import NoNumbersError, TextTable
+lazy from gdcli.data.words import WordsTable
 lazy from gdcli.data.workbook import SheetTable
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _ARCHIVES = (b"BZh9", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd")
 
 
-def open_table(data: Any, reading: Reading, wanted: Collection[str] = ()) -> Table:
+def open_table(
+    data: Any, reading: Reading, wanted: Collection[str] = (), may_be_words: bool = False
+) -> Table:
     """`wanted` are names that the caller looks for, which help to tell the header from a title."""
     content = Content(data) if isinstance(data, str | os.PathLike) else None
     if content and content.head.startswith(_WORKBOOKS):
@@ -32,4 +35,9 @@ def open_table(data: Any, reading: Reading, wanted: Collection[str] = ()) -> Tab
         return ParquetTable(content, reading)
     if content.head.startswith(_ARCHIVES):
         raise InputError(f"{data} is an archive. Unpack it, or pack it with gzip.")
-    return TextTable(content, reading, wanted)
+    try:
+        return TextTable(content, reading, wanted)
+    except NoNumbersError:
+        if not may_be_words:
+            raise
+    return WordsTable(content, reading)

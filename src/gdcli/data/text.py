@@ -27,6 +27,10 @@ _COMPARED = 10  # rows by which separators are compared
 _GLANCE = 200  # lines, which are enough unless much comes before the table
 
 
+class NoNumbersError(InputError):
+    pass
+
+
 class _Attempt(NamedTuple):
     """The top of a file, as one separator would have it."""
 
@@ -140,7 +144,7 @@ def _find(text: Text, reading: Reading, wanted: Wanted) -> _Attempt:
         place = f" after line {skip}" if skip else ""
         if len(lines) == skip + WINDOW:
             place += f" in {WINDOW:,} lines. If they come later, give --skip"
-        raise InputError(f"The file has no rows of numbers{place}.")
+        raise NoNumbersError(f"The file has no rows of numbers{place}.")
     return best
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple, NotRequired, TypedDict
 
 import numpy as np
 
+from gdcli.inference.student import t_reach
 from gdcli.network.dataset import Dataset
 from gdcli.network.encoding import Examples, Quantity
 from gdcli.network.finding import Trained
@@ -21,7 +22,7 @@ from gdcli.solve.methods.searching import lbfgs
 
 _LINEAR_STEPS, _LINEAR_GAIN = 200, 1e-7  # it stops at a step that gains less of the first loss
 _LINEAR_ROWS, _LINEAR_NUMBERS = 20_000, 2_000_000  # it is fitted to a sample of a larger table
-_CLEAR = 2  # standard errors of a difference between two models, taken row by row
+_CONFIDENCE = 0.95  # that two models differ, from their losses taken row by row
 _MATTERS = 0.02  # of a loss: a smaller difference is none, however many rows show it
 _OVERFIT_RISE = 0.1  # of the best validation loss, or of the guess's if that is more
 
@@ -77,7 +78,7 @@ class Yardsticks(NamedTuple):
     def _beats(self, one: Tested, other: Tested) -> bool:
         """By more than the luck of which rows were held back."""
         gains = other.losses - one.losses
-        luck = _CLEAR * _standard_error(gains) if len(self.dataset.validation) else 0.0
+        luck = _luck(gains) if len(self.dataset.validation) else 0.0
         return bool(gains.mean() > max(luck, _MATTERS * other.scores["loss"]))
 
     def _overfits_later(self, monitor: Monitor) -> bool:
@@ -88,7 +89,7 @@ class Yardsticks(NamedTuple):
 
     def _overfits(self, network: Tested, monitor: Monitor) -> bool:
         gap = monitor.best.validation_loss - monitor.best.loss
-        luck = _CLEAR * _standard_error(network.losses)
+        luck = _luck(network.losses)
         return gap > max(luck, _OVERFIT_RISE * self.guess.scores["loss"])
 
 
@@ -101,8 +102,12 @@ def _errs_less(one: Tested, other: Tested) -> bool:
     return one.scores.get("accuracy", 1) > other.scores.get("accuracy", 0)
 
 
-def _standard_error(values: Floats) -> float:
-    return float(values.std()) / math.sqrt(max(len(values) - 1, 1))
+def _luck(values: Floats) -> float:
+    """How far their mean may be off."""
+    freedom = len(values) - 1
+    return (
+        t_reach(_CONFIDENCE, freedom) * float(values.std()) / freedom**0.5 if freedom else math.inf
+    )
 
 
 def _linear_fit(model: Perceptron, loss: Loss, training: Examples) -> Floats:

@@ -59,6 +59,11 @@ def load(table: Table, settings: Settings, seed: int) -> Dataset:
     encoded: Quantity | Category
     if isinstance(target, Levels):
         encoded, targets = _category(name, target, rows)
+        lone = [
+            level for level, n in zip(encoded.levels, np.bincount(targets), strict=True) if n == 1
+        ]
+        if lone and len(rows) >= FEWEST_TO_VALIDATE:
+            findings.append(finding(Prepared.LONE_CLASSES, names=[quoted(str(c)) for c in lone]))
         if table.source is None and name in table.numeric:
             encoded = Category(name, tuple(_as_typed(str(level)) for level in encoded.levels))
     else:
@@ -151,7 +156,10 @@ def _check_rows(
     table: Table, name: str, target: Column | Levels, numbers: dict[str, Column], rows: Indexes
 ) -> None:
     if len(rows) < 2:
-        raise InputError(f"A network needs at least 2 usable rows, and there are {len(rows)}.")
+        raise InputError(
+            f"A network needs at least 2 rows with a value for {quoted(name)} and for each input, "
+            f"and there are {len(rows)}."
+        )
     values = target.codes[rows] if isinstance(target, Levels) else target.values[rows]
     if values.min() == values.max():
         raise InputError(f"{quoted(name)} is the same in every row, so there is nothing to learn.")

@@ -12,6 +12,7 @@ class Prepared(Enum):
     GAPS_ARE_INPUTS = auto()
     READ_AS_LABELS = auto()
     SPELLINGS_MERGED = auto()
+    LONE_CLASSES = auto()
     MAY_BE_CLASSES = auto()
 
 

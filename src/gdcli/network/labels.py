@@ -1,5 +1,6 @@
 """Columns of labels as a network takes them: a gap is a level, and spellings are merged."""
 
+import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
@@ -26,8 +27,8 @@ def counts_of(levels: Levels) -> list[tuple[str, int]]:
 def respelled(levels: Levels) -> Levels:
     """Each level in the commonest of its spellings."""
     by_count = sorted(counts_of(levels), key=lambda pair: pair[1])
-    usual = {_spelling(name): name for name, _ in by_count}
-    return _renamed(levels, [usual[_spelling(name)] for name in levels.names])
+    usual = {spelling(name): name for name, _ in by_count}
+    return _renamed(levels, [usual[spelling(name)] for name in levels.names])
 
 
 def _renamed(levels: Levels, names: Sequence[str]) -> Levels:
@@ -37,7 +38,9 @@ def _renamed(levels: Levels, names: Sequence[str]) -> Levels:
     return merged.on(np.arange(len(levels.codes)))
 
 
-def _spelling(name: str) -> str:
+def spelling(name: str) -> str:
+    """A label without what people vary in typing it."""
+    name = unicodedata.normalize("NFKC", name).rstrip(".\0")
     return name.casefold() if len(name) > _LONGEST_CODE else name
 
 

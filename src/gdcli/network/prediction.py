@@ -12,7 +12,7 @@ from gdcli.data.table import Table
 from gdcli.models.text import find_column
 from gdcli.network.encoding import Category, Codes, Encoding, Quantity
 from gdcli.network.finding import Predicted
-from gdcli.network.labels import GAP, read_labels
+from gdcli.network.labels import GAP, read_labels, spelling
 from gdcli.network.losses import softmax
 from gdcli.network.objective import outputs_of
 from gdcli.network.perceptron import Floats, Perceptron
@@ -76,10 +76,11 @@ def _values(
 def _codes(table: Table, category: Category, column: tuple[str, Levels]) -> Codes:
     """The rows' levels, numbered as in training. A gap is one only if it was one there."""
     heading, own = column
-    known, codes = Levels([*map(str, category.levels)], np.empty(0, int)), []
+    names, codes = [*map(str, category.levels)], []
+    known = Levels([*map(spelling, names)], np.empty(0, int))
     for code, name in enumerate(own.names):
-        if (place := known.find(name)) is None and name != GAP:
-            levels = listing(filter(None, known.names))
+        if (place := known.find(spelling(name))) is None and name != GAP:
+            levels = listing(filter(None, names))
             problem = f"{quoted(name)} was never seen in training. The network knows {levels}."
             raise table.refuse(int(np.argmax(own.codes == code)), heading, problem)
         codes.append(NO_LEVEL if place is None else place)

@@ -20,7 +20,7 @@ def predicted_by_network(
     if reading.stack is not None:
         raise InputError("--stack is for a fit, and this is a network.")
     network = read_network(saved, name)
-    table = open_table(data, reading, network.columns)
+    table = open_table(data, reading, network.columns, may_be_words=True)
     columns, missing, findings = apply(network, table)
     if table.source and table.source["set_aside"]:
         table.notes.append(f"Set aside: {lines_set_aside(table.source)}.")

@@ -19,8 +19,9 @@ SENTENCES: dict[Enum, str] = {
     ),
     Prepared.READ_AS_LABELS: "Read as labels, since words stand among the numbers: {names:list}.",
     Prepared.SPELLINGS_MERGED: (
-        "Labels that differ only in letter case or spacing count as one, in {names:list}."
+        "Labels that differ only as Yes and yes do count as one, in {names:list}."
     ),
+    Prepared.LONE_CLASSES: "A class with only one row may be a typing mistake: {names:list}.",
     Prepared.MAY_BE_CLASSES: (
         "{name} has only {count} values. If they are classes, give --task classification."
     ),

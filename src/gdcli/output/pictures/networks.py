@@ -5,7 +5,7 @@ from functools import lru_cache, partial
 
 import numpy as np
 
-from gdcli.network.encoding import Category, Quantity
+from gdcli.network.encoding import Category, Examples, Quantity
 from gdcli.network.losses import softmax
 from gdcli.network.monitor import Monitor
 from gdcli.network.objective import outputs_of
@@ -33,6 +33,7 @@ _MOST_CLASSES = 2 * len(COLOURS)
 _FEW_EPOCHS = 30  # each of which gets a marker
 _HEADROOM = 3  # times the loss at the start: a run that goes higher leaves the view
 _WIDE_RANGE = 10  # of the highest loss to the lowest, which needs a log scale
+_HELD_BACK = 2  # beside a learnt curve, the validation loss's own colour
 _RUG = 0.05  # of a probability: the distance between the classes' rows of marks
 
 
@@ -104,7 +105,7 @@ class _Learnt:
     def __init__(self, session: Session, style: Style) -> None:
         dataset, monitor = session.dataset, session.best.run.monitor
         self.encoding, self.model, self.style = dataset.encoding, session.objective.model, style
-        self.rows = dataset.training[:_MOST_POINTS]
+        self.rows, self.held_back = dataset.training[:_MOST_POINTS], dataset.validation
         earlier = {cycle: x for cycle, x in monitor.snapshots.items() if cycle < monitor.best.cycle}
         self.weights = earlier | {monitor.best.cycle: monitor.best_x}
         self.cycles = list(self.weights)
@@ -121,21 +122,26 @@ class _Learnt:
             yield self._boundary(quantities, target)
 
     def _curve(self, quantity: Quantity, target: Quantity) -> Panel:
-        places, observed = self._places(0), target.restored(self.rows.targets)
-        x_range = within(extent(places, pad=0.03), self.style.xlim)
+        places, observed = self._places(0, self.rows), target.restored(self.rows.targets)
+        held = self.held_back[: _MOST_POINTS // 4]
+        new = self._places(0, held), target.restored(held.targets)
+        x_range = within(extent(places, new[0], pad=0.03), self.style.xlim)
         x = np.linspace(*x_range, _SAMPLES)
 
         def history(place: int) -> Array:
             return target.restored(self._outputs([x], place)[:, 0])
 
         layers = [
-            Layer(Shape.DOTS, places, observed, NEUTRAL, "data"),
+            Layer(Shape.DOTS, places, observed, NEUTRAL, "training rows"),
+            *[Layer(Shape.DOTS, *new, _HELD_BACK, "held-back rows", is_marked=True)] * bool(held),
             Layer(Shape.LINE, x, history(-1), 0, "network", self.cycles, history),
         ]
-        return Panel(_label(quantity), _label(target), layers, x_range, extent(observed, pad=0.08))
+        return Panel(
+            _label(quantity), _label(target), layers, x_range, extent(observed, new[1], pad=0.08)
+        )
 
     def _probabilities(self, quantity: Quantity, target: Category) -> Panel:
-        places = self._places(0)
+        places = self._places(0, self.rows)
         x_range = within(extent(places, pad=0.03), self.style.xlim)
         x = np.linspace(*x_range, _SAMPLES)
 
@@ -149,7 +155,10 @@ class _Learnt:
         return framed(_label(quantity), "probability", layers)._replace(x_range=x_range)
 
     def _boundary(self, quantities: Sequence[Quantity], target: Category) -> Panel:
-        places, limits = (self._places(0), self._places(1)), (self.style.xlim, self.style.ylim)
+        places, limits = (
+            [self._places(i, self.rows) for i in (0, 1)],
+            (self.style.xlim, self.style.ylim),
+        )
         pad = 0.25 if len(self.rows) < 20 else 0.07
         ranges = [within(extent(p, pad=pad), lim) for p, lim in zip(places, limits, strict=True)]
         x, y = (np.linspace(*span, _GRID) for span in ranges)
@@ -180,9 +189,9 @@ class _Learnt:
             layers.append(Layer(Shape.DOTS, x[own], y[own], series, label, always, is_marked=True))
         return layers
 
-    def _places(self, index: int) -> Array:
+    def _places(self, index: int, rows: Examples) -> Array:
         """The rows' values of one input, with NaN for a gap."""
-        quantities, numbers = self.encoding.quantities, self.rows.inputs.numbers
+        quantities, numbers = self.encoding.quantities, rows.inputs.numbers
         values = quantities[index].restored(numbers[:, index])
         if quantities[index].has_gaps:
             flag = len(quantities) + sum(each.has_gaps for each in quantities[:index])

@@ -129,7 +129,7 @@ def _stroke(canvas: Canvas, layer: Layer, x: Array, y: Array) -> None:
             if segment := _clipped(start, end, (canvas.xmax, canvas.ymax)):
                 canvas.line(*segment)
     if layer.shape not in _LINES:
-        crowded = layer.shape is Shape.DOTS and len(points) > _MOST_MARKED
+        crowded = _is_crowded(layer)
         crowded = crowded or layer.shape is Shape.REGION
         marker, last = None if crowded else _key(layer, True), (-9.0, -9.0)
         for point in points:
@@ -193,12 +193,17 @@ def _axis(panel: Panel, width: int, plain: bool) -> list[str]:
     return [corner + "".join(line), labels, printable(panel.x_label).center(width)]
 
 
+def _is_crowded(layer: Layer) -> bool:
+    """Dots that are told apart by their markers keep them."""
+    return layer.shape is Shape.DOTS and len(layer.x) > _MOST_MARKED and not layer.is_marked
+
+
 def _key(layer: Layer, plain: bool) -> str:
     if layer.shape in _SYMBOLS:
         return _SYMBOLS[layer.shape]
     if layer.shape is Shape.STEPS:
         return _MARKERS[layer.marker]
-    if layer.shape is Shape.DOTS and len(layer.x) <= _MOST_MARKED:
+    if layer.shape is Shape.DOTS and not _is_crowded(layer):
         return _MARKERS[layer.marker] if layer.is_marked else "o"
     keys = {Shape.BAND: "⣉⣉", Shape.DOTS: "⢕", Shape.BARS: "⡇", Shape.REGION: "⠂⠂"}
     return _ink(layer) if plain else keys.get(layer.shape, "⠒⠒")
