@@ -13,7 +13,7 @@ import os
 import sys
 import tempfile
 import warnings
-from statistics import mean, median, stdev
+from statistics import mean, stdev
 
 from jobs import PEERS
 from speed import GDCLI, run
@@ -88,16 +88,15 @@ def speed(torch_python=None):
         "gdcli --json": [*ours, "--json"],
         "gdcli.train": [sys.executable, "-c", call],
     }
-    rounds = [{name: run(command) for name, command in commands.items()} for _ in range(3)]
-    longer = [run([*ours, "--epochs", epochs, "--json"]).peak_bytes for epochs in ("2", "40")]
-    seconds = {name: median(each[name].seconds for each in rounds) for name in commands}
-    first, own_error = rounds[0], error_of(rounds[0]["gdcli --json"].output)
+    runs = {name: run(command) for name, command in commands.items()}
+    longer = [run([*ours, "--epochs", epochs, "--json"]).peak_bytes for epochs in ("2", "20")]
+    peer, own_error = runs["scikit-learn"], error_of(runs["gdcli --json"].output)
     print("| Program | Seconds | Time | Memory | Error over the noise |\n|---|--:|--:|--:|--:|")
-    for name, (_, memory, output) in first.items():
-        time, memory = seconds[name] / seconds["scikit-learn"], memory / first["scikit-learn"][1]
+    for name, (seconds, memory, output) in runs.items():
+        time, memory = seconds / peer.seconds, memory / peer.peak_bytes
         error = own_error if name.startswith("gdcli") else float(output)
-        print(f"| {name} | {seconds[name]:.1f} | {time:.2f} | {memory:.2f} | {error - 1:.1%} |")
-    print(f"\nMemory at 40 epochs over 2: {longer[1] / longer[0]:.2f}")
+        print(f"| {name} | {seconds:.1f} | {time:.2f} | {memory:.2f} | {error - 1:.1%} |")
+    print(f"\nMemory at 20 epochs over 2: {longer[1] / longer[0]:.2f}")
 
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ type Floats = NDArray[np.floating[Any]]  # in single precision, unless a line se
 class Activation(NamedTuple):
     apply: Callable[[Floats], Floats]  # may overwrite its argument
     slope: Callable[[Floats], NDArray[Any]]  # from the activation's own value
-    gain: float  # times a unit's sum, undoes what the activation takes from its variance
+    gain: float  # of the first weights. For relu, He's √2 did worse on rows never seen
     reach: float  # of the last layer's weights; bounded units need more, or they saturate in vain
 
 
@@ -25,7 +25,7 @@ def _sigmoid(sums: Floats) -> Floats:
 
 
 ACTIVATIONS = {
-    "relu": Activation(lambda z: np.maximum(z, 0, out=z), lambda a: a > 0, math.sqrt(2), 1.0),
+    "relu": Activation(lambda z: np.maximum(z, 0, out=z), lambda a: a > 0, 1.0, 1.0),
     "tanh": Activation(lambda z: np.tanh(z, out=z), lambda a: 1 - a * a, 1.0, 3.0),
     "sigmoid": Activation(_sigmoid, lambda a: a * (1 - a), 2.0, 3.0),
 }
@@ -57,7 +57,7 @@ class Perceptron:
         ]
 
     def initial(self, rng: np.random.Generator) -> Floats:
-        """Random weights that keep a signal's size from layer to layer (LeCun; He)."""
+        """Random weights that keep a signal's size from layer to layer (LeCun)."""
         x = np.zeros(self.size, np.float32)
         *hidden, last = self.layers(x)
         *_, gain, reach = ACTIVATIONS[self.activation]

@@ -28,7 +28,8 @@ MAX_WEIGHTS, MAX_LAYERS = 2_000_000, 50
 _SEARCHES = "steepest", "cg", "lbfgs"  # which need no more than the gradient
 _NOT_FOR_NETWORKS = {"x0", "bounds", "precision", "max_iter", "sweep", "noise", "budget"}
 _NARROW = 16  # units: in a layer with fewer, those that relu leaves dead are missed
-_PRIOR = 0.3  # the default weight decay for classes, times the rows
+# The default weight decay for classes, times the rows: each input is a way to overfit.
+_PRIOR_PER_INPUT, _STRONGEST_PRIOR = 0.15, 2.0
 _LATE = 0.9  # of the epochs: a run whose best came later was cut short
 
 
@@ -121,7 +122,9 @@ def _objective(dataset: Dataset, settings: Settings) -> NetworkObjective:
     decay = settings.weight_decay
     if decay is None:
         is_wanted = has_classes and len(dataset.validation) > 0
-        decay = float(f"{_PRIOR / len(dataset.training):.1g}") if is_wanted else 0.0
+        inputs = len(dataset.encoding.quantities) + len(dataset.encoding.categories)
+        prior = min(_PRIOR_PER_INPUT * inputs, _STRONGEST_PRIOR)
+        decay = float(f"{prior / len(dataset.training):.1g}") if is_wanted else 0.0
     loss = CrossEntropy() if has_classes else HalfSquare()
     return NetworkObjective(Perceptron(widths, activation), loss, dataset.training, decay)
 

@@ -2,12 +2,10 @@
 
 from collections.abc import Iterable
 from enum import Enum
-from string import Formatter
-from typing import Any, override
 
 from gdcli.network.finding import Predicted, Prepared, Trained
-from gdcli.problem.errors import listing
 from gdcli.problem.finding import Finding
+from gdcli.results.study_wording import Writer
 
 # `:list` joins names, and `:row` and `:epoch` count in the singular or the plural.
 SENTENCES: dict[Enum, str] = {
@@ -60,15 +58,4 @@ SENTENCES: dict[Enum, str] = {
 
 
 def in_words(findings: Iterable[Finding]) -> list[str]:
-    return [_Writer().format(SENTENCES[kind], **facts) for kind, facts in findings]
-
-
-class _Writer(Formatter):
-    @override
-    def format_field(self, value: Any, format_spec: str) -> str:
-        match format_spec:
-            case "list":
-                return listing(value)
-            case "row" | "epoch":
-                return f"{value:,} {format_spec}{'' if value == 1 else 's'}"
-        return format(value, format_spec)
+    return [Writer().format(SENTENCES[kind], **facts) for kind, facts in findings]

@@ -38,10 +38,10 @@ SENTENCES: dict[Enum, str] = {
 
 
 def in_words(findings: Iterable[Finding]) -> str:
-    return " ".join(_Writer().format(SENTENCES[kind], **facts) for kind, facts in findings)
+    return " ".join(Writer().format(SENTENCES[kind], **facts) for kind, facts in findings)
 
 
-class _Writer(Formatter):
+class Writer(Formatter):
     @override
     def format_field(self, value: Any, format_spec: str) -> str:
         match format_spec:
@@ -49,4 +49,6 @@ class _Writer(Formatter):
                 return listing(value)
             case "numbers":
                 return listing((f"{number:.6g}" for number in value), 4)
+            case "row" | "epoch":
+                return f"{value:,} {format_spec}{'' if value == 1 else 's'}"
         return format(value, format_spec)
