@@ -3,6 +3,7 @@
 python benchmarks/networks.py xor [SEEDS]
 python benchmarks/networks.py accuracy [SPLITS]
 python benchmarks/networks.py speed [PYTHON_WITH_TORCH]
+python benchmarks/networks.py memory
 
 The classification sets are those that come with scikit-learn, of the `bench` extra.
 """
@@ -10,8 +11,10 @@ The classification sets are those that come with scikit-learn, of the `bench` ex
 import json
 import multiprocessing
 import os
+import resource
 import sys
 import tempfile
+import tracemalloc
 import warnings
 from statistics import mean, stdev
 
@@ -74,6 +77,14 @@ def error_of(saved):
     return float(np.sqrt(np.mean((predicted - pd.read_csv("new.csv")["y"]) ** 2)))
 
 
+def on_one_core(command):
+    """In processor time, which other work on the machine leaves alone."""
+    os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    before, done = resource.getrusage(resource.RUSAGE_CHILDREN), run(command)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return done._replace(seconds=sum(after[:2]) - sum(before[:2]))
+
+
 def speed(torch_python=None):
     # In another process, since a child inherits its parent's peak memory.
     writer = multiprocessing.Process(target=write_regression)
@@ -88,18 +99,31 @@ def speed(torch_python=None):
         "gdcli --json": [*ours, "--json"],
         "gdcli.train": [sys.executable, "-c", call],
     }
-    runs = {name: run(command) for name, command in commands.items()}
-    longer = [run([*ours, "--epochs", epochs, "--json"]).peak_bytes for epochs in ("2", "20")]
+    runs = {name: on_one_core(command) for name, command in commands.items()}
     peer, own_error = runs["scikit-learn"], error_of(runs["gdcli --json"].output)
     print("| Program | Seconds | Time | Memory | Error over the noise |\n|---|--:|--:|--:|--:|")
     for name, (seconds, memory, output) in runs.items():
         time, memory = seconds / peer.seconds, memory / peer.peak_bytes
         error = own_error if name.startswith("gdcli") else float(output)
         print(f"| {name} | {seconds:.1f} | {time:.2f} | {memory:.2f} | {error - 1:.1%} |")
-    print(f"\nMemory at 20 epochs over 2: {longer[1] / longer[0]:.2f}")
+
+
+def memory():
+    """What is allocated for columns that are in memory already, over their size."""
+    x, y = datasets.make_friedman1(180_000, noise=1, random_state=0)
+    table = dict(zip("abcdefghij", x.T.copy(), strict=True)) | {"y": y}
+    gdcli.train(XOR, epochs=1)  # so that imports do not count
+    for epochs in (2, 20):
+        tracemalloc.start()
+        network = gdcli.train(table, "y", epochs=epochs)
+        held, peak = (size / (x.nbytes + y.nbytes) for size in tracemalloc.get_traced_memory())
+        tracemalloc.stop()
+        print(f"{network.epochs} epochs: {peak:.2f} at the peak, and {held:.2f} held")
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
-        {"xor": xor, "accuracy": accuracy, "speed": speed}[sys.argv[1]](*sys.argv[2:])
+        {"xor": xor, "accuracy": accuracy, "speed": speed, "memory": memory}[sys.argv[1]](
+            *sys.argv[2:]
+        )
