@@ -202,6 +202,11 @@ def test_spellings_are_merged_and_a_lone_class_is_pointed_out():
     assert "tae" in network.notes[-1]
 
 
+def test_a_good_fit_on_few_held_back_rows_has_learnt():
+    x = np.linspace(0, 1, 25)
+    assert "nothing" not in gdcli.train({"x": x, "y": x**4}, validation=0.15, epochs=200).message
+
+
 def test_one_held_back_row_proves_nothing():
     assert "beats" not in gdcli.train(wave(), validation=0.001, epochs=3).message
 

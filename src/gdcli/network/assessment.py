@@ -24,6 +24,7 @@ _LINEAR_STEPS, _LINEAR_GAIN = 200, 1e-7  # it stops at a step that gains less of
 _LINEAR_ROWS, _LINEAR_NUMBERS = 20_000, 2_000_000  # it is fitted to a sample of a larger table
 _CONFIDENCE = 0.95  # that two models differ, from their losses taken row by row
 _MATTERS = 0.02  # of a loss: a smaller difference is none, however many rows show it
+_PLAIN = 0.5  # of a guess's loss: below it something was learnt, however few rows say so
 _OVERFIT_RISE = 0.1  # of the best validation loss, or of the guess's if that is more
 
 
@@ -61,13 +62,14 @@ class Yardsticks(NamedTuple):
         return _tested(self.dataset, self.loss, outputs)
 
     def findings(self, network: Tested, monitor: Monitor) -> Iterator[Finding]:
-        has_learnt = self._beats(network, self.guess)
-        if not has_learnt:
-            yield finding(Trained.LEARNT_NOTHING)
         if self._overfits_later(monitor):
             yield finding(Trained.OVERFITS_LATER, cycle=monitor.best.cycle)
         elif self._overfits(network, monitor):
             yield finding(Trained.OVERFITS)
+        is_plain = network.scores["loss"] < _PLAIN * self.guess.scores["loss"]
+        has_learnt = is_plain or self._beats(network, self.guess)
+        if not has_learnt:
+            yield finding(Trained.LEARNT_NOTHING)
         if self._beats(self.linear, network) and self._beats(self.linear, self.guess):
             yield finding(Trained.WORSE_THAN_LINEAR)
         elif has_learnt and self._beats(network, self.linear) and _errs_less(network, self.linear):

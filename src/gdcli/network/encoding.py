@@ -33,7 +33,8 @@ class Quantity(NamedTuple):
         return values / self.scale - self.mean / self.scale
 
     def restored(self, values: Floats) -> Array:
-        return np.asarray(values, float) * self.scale + self.mean
+        restored: Array = values.astype(float) * self.scale + self.mean
+        return restored
 
 
 class Category(NamedTuple):
