@@ -106,6 +106,19 @@ def test_awkward_problems_are_solved(formula, constraints, options, value):
     assert solved(formula, *constraints, **options).value == approx(value, abs=1e-10)
 
 
+@pytest.mark.parametrize("unit", [1e-9, 1, 3e7])
+def test_a_minimum_at_zero_is_exactly_there(unit):
+    """Problem 17 of Hock and Schittkowski, where a row is active with no force."""
+    result = solved(
+        "100(y/u-x^2)^2+(1-x)^2",
+        *("(y/u)^2 >= x", "x^2 >= y/u"),
+        fix={"u": unit},
+        bounds={"x": (-0.5, 0.5), "y": (None, unit)},
+        x0={"x": -0.5, "y": unit},
+    )
+    assert point(result) == [0, 0]
+
+
 def test_a_constant_objective_solves_equations():
     result = solved("0", "x^2+y^2 = 25", "x*y = 12", x0={"x": 5, "y": 1})
     assert point(result) == approx([4, 3], rel=1e-14)

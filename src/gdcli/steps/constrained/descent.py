@@ -78,7 +78,7 @@ def descend(here: Iterate) -> Iterator[tuple[Iterate, float]]:
         advances = here.value - there.value > noise or stride < shortest / 2
         shortest, idle = (stride, 0) if advances else (shortest, idle + 1)
         damping = damping / _DAMPING_STEP if rate >= 1 else min(1, damping * _DAMPING_STEP)
-        here = _at_zero(there, move.face.working) or there
+        here = at_zero(there, move.face.working) or there
         yield here, rate
         if stride <= _LAST_STRIDE and here.value >= state.at.value - noise:
             return
@@ -162,7 +162,7 @@ def _nearby(state: Balance, kept: Flags) -> Face | None:
     return face if np.array_equal(face.working, kept) else None
 
 
-def _at_zero(here: Iterate, working: Flags) -> Iterate | None:
+def at_zero(here: Iterate, working: Flags) -> Iterate | None:
     """A minimum at 0 can be neared for hundreds of orders of magnitude, so try 0 itself."""
     there = zeroed(here, _NEARLY_ZERO)
     if np.array_equal(there.x, here.x) or not there.is_feasible or there.value > here.value:

@@ -11,7 +11,7 @@ from gdcli.problem.objective import Sample, Step, Steps
 from gdcli.problem.oracle import Oracle
 from gdcli.problem.space import Array, Point, vector
 from gdcli.solve.methods.constrained.barrier import Barrier
-from gdcli.steps.constrained.descent import Hint, descend, has_run_away
+from gdcli.steps.constrained.descent import Hint, at_zero, descend, has_run_away
 from gdcli.steps.constrained.elastic import relaxed
 from gdcli.steps.constrained.face import Face
 from gdcli.steps.constrained.iterate import Iterate
@@ -77,6 +77,9 @@ def _nearly_optimal(start: Iterate) -> Stage[tuple[Iterate | None, Iterate]]:
 
 
 def _polished(here: Iterate) -> Stage[Iterate]:
+    if (exact := at_zero(here, here.active)) is not None:
+        here = exact
+        yield here.as_step(1.0)
     path = descend(here)
     for here, rate in islice(path, _NEWTON_STEPS):
         yield here.as_step(rate)
