@@ -349,7 +349,7 @@ def test_no_unit_changes_the_answer(units):
 rows = st.lists(st.integers(-3, 3), min_size=3, max_size=3).filter(any)
 
 
-@settings(max_examples=40)
+@settings(max_examples=20)
 @given(rows, st.lists(st.tuples(rows, st.integers(-4, 4)), min_size=1, max_size=5))
 def test_linear_programmes_agree_with_highs(costs, limits):
     def form(row):

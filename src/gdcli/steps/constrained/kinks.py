@@ -67,8 +67,6 @@ def _predicted(path: list[tuple[float, Array]], width: float) -> Array:
 
 def is_on_kink(here: Iterate) -> bool:
     """Whether a slope changes when the kinks are rounded very slightly."""
-    if not here.program.has_kinks:
-        return False
     smooth = rounded(here, _NEAR_KINK)
     pairs = (here.gradient, smooth.gradient), (here.jacobian.values, smooth.jacobian.values)
     wider = rounded(here, 2 * _NEAR_KINK)

@@ -8,15 +8,15 @@ from gdcli.problem.constraints import Duals
 from gdcli.problem.oracle import Oracle
 from gdcli.problem.space import Array, Point, vector
 from gdcli.steps.constrained.iterate import Iterate
-from gdcli.steps.constrained.kinks import is_on_kink
 from gdcli.steps.constrained.program import NonlinearProgram
 from gdcli.verdict.constrained.floor import is_pole, outlook
-from gdcli.verdict.constrained.kinks import inspect_kink
-from gdcli.verdict.constrained.probing import probe
 from gdcli.verdict.constrained.second_order import Model
 from gdcli.verdict.constrained.shape import Inspection
 from gdcli.verdict.finding import Shape
+lazy from gdcli.steps.constrained.kinks import is_on_kink
 lazy from gdcli.verdict.constrained.confirmation import confirmed
+lazy from gdcli.verdict.constrained.kinks import inspect_kink
+lazy from gdcli.verdict.constrained.probing import probe
 
 _ELSEWHERE = 0.37, -0.0061  # of each variable's size; any two unremarkable numbers would do
 
@@ -45,7 +45,8 @@ def lower_point(oracle: Oracle, x: Point) -> Point | None:
 def _inspect(here: Iterate) -> Inspection:
     if is_level(here):
         return Inspection(Shape.LEVEL, Duals(here.active, np.zeros(len(here.rows))))
-    seen = inspect_kink(here, _inspect_smooth) if is_on_kink(here) else _inspect_smooth(here)
+    is_kinked = here.program.has_kinks and is_on_kink(here)
+    seen = inspect_kink(here, _inspect_smooth) if is_kinked else _inspect_smooth(here)
     is_plain = seen.shape is Shape.STRICT and not here.program.has_kinks
     is_open = (seen.is_minimum and not is_plain) or seen.shape in (Shape.UNCLEAR, Shape.POLE)
     return confirmed(here, seen) if is_open else seen

@@ -10,13 +10,13 @@ from gdcli.problem.space import HUGE, vector
 from gdcli.steps.constrained.descent import descend, last_of
 from gdcli.steps.constrained.iterate import Iterate
 from gdcli.steps.constrained.program import NonlinearProgram
-from gdcli.verdict.constrained.conflict import conflict_at
 from gdcli.verdict.constrained.floor import floor_missing
 from gdcli.verdict.constrained.inspection import inspect
 from gdcli.verdict.finding import Infeasibility, Outcome, Shape
 from gdcli.verdict.judge import Verdict
 from gdcli.verdict.record import Ending, RunRecord
 from gdcli.verdict.status import Status
+lazy from gdcli.verdict.constrained.conflict import conflict_at
 
 _NEAR_IN_STEPS = 1_000  # with --precision, a minimum counts as near within so many
 _MOST_STEPS = 30

@@ -1,30 +1,28 @@
 """The default under constraints: a barrier method finds the active set, Newton's method the last
 digits on it, and the verdict a way off whatever that is, if it is no minimum."""
 
-import random
-from collections.abc import Generator, Iterator
+from collections.abc import Generator
 from itertools import chain, islice
 
 import numpy as np
 
 from gdcli.problem.objective import Sample, Step, Steps
 from gdcli.problem.oracle import Oracle
-from gdcli.problem.space import Array, Point, vector
+from gdcli.problem.space import vector
 from gdcli.solve.methods.constrained.barrier import Barrier
+from gdcli.solve.methods.constrained.starting import fanned_out, first_scale, other_starts
 from gdcli.steps.constrained.descent import Hint, at_zero, descend, has_run_away
-from gdcli.steps.constrained.elastic import relaxed
 from gdcli.steps.constrained.face import Face
 from gdcli.steps.constrained.iterate import Iterate
-from gdcli.steps.constrained.kinks import anchored, is_on_kink, rounded, sharpened
-from gdcli.steps.constrained.matrices import diagonal, row_maxima
 from gdcli.steps.constrained.program import NonlinearProgram
 from gdcli.steps.constrained.restoration import restore, zeroed
-from gdcli.steps.constrained.scales import spans
-from gdcli.verdict.constrained.conflict import is_certainly_infeasible
 from gdcli.verdict.constrained.inspection import inspect, is_level
-from gdcli.verdict.constrained.kinks import on_kink
 from gdcli.verdict.finding import Shape
 lazy from gdcli.solve.methods.constrained.fronts import follow_front
+lazy from gdcli.steps.constrained.elastic import relaxed
+lazy from gdcli.steps.constrained.kinks import anchored, is_on_kink, rounded, sharpened
+lazy from gdcli.verdict.constrained.conflict import is_certainly_infeasible
+lazy from gdcli.verdict.constrained.kinks import on_kink
 
 _NEWTON_STEPS = 30  # in one round
 _MOST_ROUNDS, _RESTARTS = 30, 5
@@ -32,7 +30,6 @@ _LEVEL = 1e-8  # a slope along the constraints, in the problem's units
 _KINK_WIDTHS = 1e-2, 1e-3, 1e-4, 1e-5, 1e-6, 1e-8, 1e-10, 1e-12, 1e-14, 1e-16
 _KINK_ROUNDS = 8
 _FAR = 1e20  # times the first scale: time to ask whether there is a floor
-_MANY_ROWS = 5
 _OTHER_STARTS = 20  # tried before a small problem is called infeasible
 
 _SEARCH_EVALUATIONS = 1_500  # after which no further start is tried
@@ -41,9 +38,9 @@ type Stage[T] = Generator[Step, None, T]
 
 
 def interior_point(oracle: Oracle, start: Sample) -> Steps:
-    oracle.scale = _first_scale(NonlinearProgram(oracle), vector(start.x))
+    oracle.scale = first_scale(NonlinearProgram(oracle), vector(start.x))
     here = Iterate(NonlinearProgram(oracle), vector(start.x))
-    here = _fanned_out(here) if here.is_defined else next(_other_starts(here), here)
+    here = fanned_out(here) if here.is_defined else next(other_starts(here), here)
     if here.is_defined:
         yield from _across_kinks(here) if here.program.has_kinks else _minimize(here)
 
@@ -163,7 +160,7 @@ def _followed(barrier: Barrier) -> Stage[Barrier]:
 def _feasible_point(near: Iterate, start: Iterate) -> Stage[Iterate]:
     """A feasible point, or else the least infeasible one that any start leads to."""
     program, nearest = near.program, near
-    others = islice(_other_starts(start), _OTHER_STARTS if program.is_small else 1)
+    others = islice(other_starts(start), _OTHER_STARTS if program.is_small else 1)
     budget = program.oracle.evaluations + _SEARCH_EVALUATIONS
     for origin in chain(dict.fromkeys([near, start]), others):
         if origin is not start and program.oracle.evaluations > budget:
@@ -202,41 +199,5 @@ def _locally(start: Iterate) -> Steps:
         yield from _polished(found)
 
 
-def _fanned_out(start: Iterate) -> Iterate:
-    """A row about distances has no slope while its variables are all alike, so set them apart."""
-    has_slope = row_maxima(start.jacobian, start.scales.size) > 0
-    if np.count_nonzero(start.violation[~has_slope]) < _MANY_ROWS:
-        return start
-    there = start.moved(start.x + start.program.scale * np.linspace(-1, 1, len(start.x)))
-    return Iterate(start.program, there.x) if there.is_defined else start
-
-
-def _other_starts(start: Iterate) -> Iterator[Iterate]:
-    """Seeded points ever further from the start, where all is defined."""
-    program, rng = start.program, random.Random(0)
-    width = program.upper - program.lower
-    for attempt in range(10 * _OTHER_STARTS):
-        spread = 2 ** (attempt % _OTHER_STARTS / 2)
-        draws = np.array([rng.uniform(-1, 1) for _ in start.x])
-        anywhere = start.x + program.scale * spread * draws
-        mirrored = np.where(anywhere < program.lower, 2 * program.lower - anywhere, anywhere)
-        mirrored = np.where(anywhere > program.upper, 2 * program.upper - anywhere, mirrored)
-        x = np.where(width < np.inf, program.lower + width * (1 + draws) / 2, mirrored)
-        if (there := Iterate(program, x)).is_defined:
-            yield there
-
-
 def _is_far(here: Iterate, times: float = _FAR) -> bool:
     return bool((abs(here.x) > times * here.program.scale).any())
-
-
-def _first_scale(program: NonlinearProgram, x: Array) -> Point:
-    """A start of 0 says nothing of a variable's scale, so ask its bounds, then its functions."""
-    if x.all():
-        return program.oracle.scale
-    here = Iterate(program, x)
-    shortest, _ = spans(program, here.derivatives(here.objective_hessian))
-    weights = np.linspace(1, 2, len(here.rows)) / here.norms  # uneven, lest they cancel
-    bends = abs(diagonal(program.rows_hessian(x, weights))) ** -0.5
-    told = np.minimum(np.where(shortest < np.inf, shortest, bends), program.upper - program.lower)
-    return program.point(np.where((x == 0) & (told > 0) & (told < np.inf), told, program.scale))
