@@ -46,7 +46,8 @@ def is_symmetric(
         ]
     if objective.is_quadratic:
         return passes
-    if len(objective.rows) < _FEW_ROWS and len(x) <= MANY_PARAMETERS:
+    few = _FEW_ROWS if solution.converged else BLOCK  # a profile also mends an end off the centre
+    if len(objective.rows) <= few and len(x) <= MANY_PARAMETERS:
         return np.zeros_like(passes)
     sample = (objective.with_loss(SQUARED) if is_robust else objective).sampled(BLOCK)
     whole = objective.with_loss(sample.loss)
