@@ -5,7 +5,7 @@ that each operation of the formula is one long loop.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -17,12 +17,12 @@ from gdcli.problem.space import Array, Indexes
 _CELLS = 16_000  # rows times lanes in one go, to stay in the processor's cache
 
 
-@dataclass(frozen=True, eq=False)
 class Stack:
-    model: FormulaModel
-    rows: Rows  # with a column for each group. A short one repeats its last row, at no weight
-    sizes: Indexes
-    _formulas: dict[tuple[int, ...], Formula] = field(default_factory=dict)
+    """`rows` have a column for each group. A short one repeats its last row, at no weight."""
+
+    def __init__(self, model: FormulaModel, rows: Rows, sizes: Indexes) -> None:
+        self.model, self.rows, self.sizes = model, rows, sizes
+        self._formulas = {tuple(range(len(model.names))): model.formula}
 
     @classmethod
     def of(cls, model: FormulaModel, groups: Sequence[Rows]) -> Stack:
@@ -47,7 +47,7 @@ class Stack:
         """With what each group's point predicts in place of its data."""
         predicted = self.model.predict(points, self.rows.inputs)
         observed = np.broadcast_to(predicted, self.rows.observed.shape)
-        return replace(self, rows=replace(self.rows, observed=observed))
+        return Stack(self.model, replace(self.rows, observed=observed), self.sizes)
 
     def total_squares(self) -> Array:
         """For each group, about its mean."""

@@ -22,7 +22,7 @@ type Test = Callable[[Array], Flags]
 
 _EQUAL = 1e-19  # of the predictions' sum of squares, which is ten digits
 _DETERMINED = 1e-13  # the least eigenvalue of a scaled JᵀJ; below it, twins form a valley
-_FEW_UNKNOWNS = 5  # with more, only whole terms trade places and signs turn
+_FEW_UNKNOWNS = 5  # with more, or with one, only whole terms trade places and signs turn
 _JUMP = 100  # far enough to pass another rate
 _PINNED_STEPS, _FREE_STEPS, _STUCK = 10, 40, 1e-4
 _PILOTS = 4  # groups on which every move is tried
@@ -54,7 +54,7 @@ class EqualFits:
         self._unknown = [index for index in self._free if not self._linear[index]]
         self._structure = Structure(FitObjective(stack.model, stack.rows), {})
         # A wave has a twin at every alias, of which `canonical` has chosen already.
-        self._roams = len(self._unknown) <= _FEW_UNKNOWNS and not self._structure.wave_angles
+        self._roams = 1 < len(self._unknown) <= _FEW_UNKNOWNS and not self._structure.wave_angles
 
     def determined(self) -> Flags:
         products = self._stack.products(self._free, self._points, np.arange(len(self._stack)))
@@ -113,17 +113,17 @@ class EqualFits:
         if not self._roams:
             pinned[:] = ~self._linear[list(self._free), None]
         ends = descent.run(ends.points, lanes, _PINNED_STEPS, _STUCK, _STUCK * floors, pinned)
-        is_direct = ends.squares <= floors
-        if self._roams and not is_direct.all():
+        is_direct = (ends.squares <= floors) & ~are_same(ends.points, origins)[self._unknown].all(0)
+        if self._roams and not is_direct.reshape(shape).any(axis=1).all():
             ends = descent.run(ends.points, lanes, _FREE_STEPS, _STUCK, _STUCK * floors)
         is_new = ~are_same(ends.points, origins)[self._unknown].all(axis=0)
         is_twin = (ends.squares <= floors) & is_new
         twins = np.where(is_twin, ends.points, np.nan)
-        return twins.reshape(-1, *shape), (is_twin & is_direct).reshape(shape)
+        return twins.reshape(-1, *shape), is_direct.reshape(shape)
 
     def _moves(self) -> Iterator[_Move]:
         places = np.arange(len(self._names))
-        factors = (-1, _JUMP, 1 / _JUMP) if self._roams and len(self._unknown) > 1 else (-1,)
+        factors = (-1, _JUMP, 1 / _JUMP) if self._roams else (-1,)
         for index in () if self._structure.wave_angles else self._unknown:
             for factor in factors:
                 yield _Move(places, np.where(places == index, factor, 1.0))
