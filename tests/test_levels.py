@@ -66,6 +66,8 @@ def test_levels_of_counts_and_of_a_likelihood():
     fit = gdcli.fit(data, "n = exp(c+d[g])", loss="poisson")
     assert fit.solution == approx({"c": np.log(4), "d[b]": np.log(3)})
     assert fit.stderr["d[b]"] == approx((1 / 12 + 1 / 36) ** 0.5)
+    fit = gdcli.fit(data, likelihood="-log(mean[g])-n/mean[g]")
+    assert fit.solution == approx({"mean[a]": 4, "mean[b]": 12})
 
 
 def test_many_levels_are_profiled_each_on_its_rows():
