@@ -13,6 +13,7 @@ from gdcli.problem.space import EPSILON, TINY, Array, Point, vector
 
 _FLAT = 1e-13  # of the greatest curvature, with each parameter's scaled to about 1
 _SLOPING = 1e-7  # in the same units: a flat direction with such a slope must still be followed
+_INFLECTED = 1e-6  # of a squared slope: the least curvature, or no step leaves an inflection
 _NOISE = 1e-6  # of a row's log-likelihood: more rounding has shaped the fit
 _NOISE_ROWS = 500
 
@@ -85,7 +86,7 @@ class Likelihood(FitObjective):
         curvatures, directions = np.linalg.eigh(scaled)
         slopes, least = gradient / units @ directions, _FLAT * abs(curvatures).max(initial=1)
         is_lost = (abs(curvatures) < least) & (abs(slopes) < _SLOPING)
-        roots = np.sqrt(np.maximum(abs(curvatures), least))
+        roots = np.sqrt(np.maximum(abs(curvatures), least + _INFLECTED * slopes**2))
         system = np.column_stack([roots[:, None] * directions.T * units, slopes / roots])
         reduced = triangle_of(np.where(is_lost[:, None], 0, system))
         return Linearization(reduced[:, :-1], reduced[:, -1])
