@@ -30,12 +30,12 @@ class Run(NamedTuple):
     output: str
 
 
-def run(command, cache_folder="cache"):
+def run(command, cache_folder="cache", stdin=os.devnull):
     environment = {**os.environ, "GDCLI_CACHE_DIR": cache_folder}
     environment.pop("PYTHONDONTWRITEBYTECODE", None)
-    with open(os.devnull) as nothing, tempfile.TemporaryFile("w+") as output:
+    with open(stdin) as source, tempfile.TemporaryFile("w+") as output:
         began = time.perf_counter()
-        child = subprocess.Popen(command, stdin=nothing, stdout=output, env=environment)
+        child = subprocess.Popen(command, stdin=source, stdout=output, env=environment)
         usage = os.wait4(child.pid, 0)[2]
         seconds = time.perf_counter() - began
         output.seek(0)
