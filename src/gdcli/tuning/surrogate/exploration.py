@@ -54,7 +54,7 @@ def spread_out(rows: Rows, most: int) -> Rows:
     while True:
         kept, left = list[int](), np.arange(len(rows.values))
         while len(left) and len(kept) < most:
-            kept.append(left[0])
+            kept.append(int(left[0]))
             left = left[squared_distances(rows.points[left], rows.points[left[0]]) > reach**2]
         if not len(left):
             return rows.only(np.array(kept))
