@@ -74,6 +74,8 @@ def _switches_of(graph: Graph, node: int) -> list[Switch]:
             return [_meeting(graph, Kind.JUMP, *arguments)]
         case "atan2":
             return [Switch(Kind.JUMP, arguments[0])]
+        case "sqrt" if squares := _squares(graph, arguments[0]):  # another way to write abs
+            return [Switch(Kind.KINK, squares[0].node)]
         case "hypot":
             return [Switch(Kind.ZERO, argument, order=2) for argument in arguments]
         case "mul" if arguments[0] == arguments[1]:
@@ -84,6 +86,11 @@ def _switches_of(graph: Graph, node: int) -> list[Switch]:
             return _of_power(arguments[0], graph.constants.get(arguments[1]))
     kind, ends = (Kind.EDGE, _EDGES) if operation in _EDGES else (Kind.POLE, _POLES)
     return [Switch(kind, arguments[0], None, *end) for end in ends.get(operation, ())]
+
+
+def _squares(graph: Graph, node: int) -> list[Switch]:
+    is_power = graph.nodes[node].operation in ("pow", "mul")
+    return [s for s in _switches_of(graph, node) if s.kind is Kind.ZERO] if is_power else []
 
 
 def _meeting(graph: Graph, kind: Kind, first: int, second: int) -> Switch:

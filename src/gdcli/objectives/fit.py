@@ -151,9 +151,8 @@ class FitObjective[M: Model = Model](Objective):
 
     def natural_scale(self, x: Array) -> Array:
         natural = np.nan_to_num(_MATTERS * self._data_size / self._slope_sizes(x), posinf=1.0)
-        scale = np.maximum(
-            abs(x), np.minimum(natural, np.where(self.predictor.linear, np.inf, 1.0))
-        )
+        most = np.where(self.predictor.linear, np.inf, 1.0)
+        scale = np.maximum(abs(x), natural.clip(max=most))
         return np.where(scale > 0, scale, 1.0)
 
     @override

@@ -112,7 +112,8 @@ def _backwards(
     def covers(x: Array, chosen: Indexes) -> Array:
         band = curve.band(inputs(x, chosen))
         lower, upper = band[1:] if scatter is None else curve.widened(band, scatter[chosen])
-        return np.asarray(np.minimum(readings[chosen] - lower, upper - readings[chosen]))
+        above, below = readings[chosen] - lower, upper - readings[chosen]
+        return np.asarray(np.minimum(above, below))
 
     ends = band_ends(covers, values, max(map(abs, fit.ranges.get(unknown, [1.0]))))
     for side, place in np.argwhere(np.isinf(ends)).tolist():

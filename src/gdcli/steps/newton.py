@@ -11,7 +11,7 @@ from gdcli.steps.line_search import line_search
 _PATIENCE = 3  # steps in a row with no progress
 _PROGRESS = 0.9  # of the least Newton decrement so far
 _FLATNESS = 0.3  # tighter than usual, since a Hessian costs more than a few trial steps
-_BLOCKED, _CUT_SHORT = 3, 0.01  # so many steps in a row that an edge cuts to less than this
+_CUT_SHORT, _BLOCKED = 0.5, 1e-6  # one step's rate at an edge, and the product of those in a row
 _VANISHED = 1e-9  # of a variable's scale
 
 
@@ -39,13 +39,13 @@ def newton(oracle: Oracle, here: Sample) -> Steps:
 
 def until_blocked(oracle: Oracle, here: Sample, steps: Steps) -> Steps:
     """A line search only creeps along the edge of the domain, which the inspection can follow."""
-    before, blocked = here.x, 0
+    before, progress = here.x, 1.0
     for step in steps:
         yield step
         x, rate = step[0], largest(step[3])
         is_blocked = rate < _CUT_SHORT and math.isnan(oracle.objective.value(2 * x - before))
-        before, blocked = x, blocked + 1 if is_blocked else 0
-        if blocked >= _BLOCKED:
+        before, progress = x, progress * rate if is_blocked else 1.0
+        if progress < _BLOCKED:
             return
 
 

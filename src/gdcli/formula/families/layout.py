@@ -63,10 +63,10 @@ class _Layout:
             halves = np.maximum((lengths + 1) // 2, 1)
             owners, pair = runs(np.zeros_like(halves), halves)
             starts, padded = (np.cumsum(lengths) - lengths)[owners], np.append(factors, self._one)
-            reads = {
-                name: padded[np.where(offset < lengths[owners], starts + offset, -1)]
-                for name, offset in (("a", 2 * pair), ("b", 2 * pair + 1))
-            }
+            reads = {}
+            for name, offset in (("a", 2 * pair), ("b", 2 * pair + 1)):
+                is_factor, places = offset < lengths[owners], starts + offset
+                reads[name] = padded[np.where(is_factor, places, -1)]
             factors, lengths = self._add_stage(product, reads, {}, np.ones_like(owners)), halves
         return factors
 

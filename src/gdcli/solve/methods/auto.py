@@ -40,7 +40,7 @@ def choose(problem: Problem) -> tuple[str, Descent]:
         return "newton", persistent(smoothing)
     if len(problem.names) > MANY_VARIABLES:
         return "lbfgs", persistent(scaled_lbfgs)
-    return "newton", lambda oracle, here: islice(persistent(striding_newton)(oracle, here), _CREEP)
+    return "newton", persistent(lambda oracle, here: islice(striding_newton(oracle, here), _CREEP))
 
 
 def persistent(method: Descent) -> Descent:
@@ -59,12 +59,11 @@ def persistent(method: Descent) -> Descent:
             # High precision can point to a better place that doubles find no lower.
             was_level, is_level = is_level, not there.value < here.value
             is_stuck = was_level and is_level and not inspection.is_minimum
-            is_stuck |= not inspection.is_minimum and oracle.is_exhausted
             if is_stuck or inspection.terrain is Terrain.FLOORLESS:
                 return
             here = there
             yield *here, 1.0
-            if inspection.is_minimum:
+            if inspection.is_minimum or oracle.is_exhausted:
                 return
 
     return steps

@@ -30,7 +30,8 @@ def heavy_ball(
     velocity: Point = 0.0
     for rate in rates:
         velocity = momentum * velocity + gradient
-        aim = x - rate * (gradient + momentum * velocity if ahead else velocity)
+        direction: Point = gradient + momentum * velocity if ahead else velocity
+        aim = x - rate * direction
         x = oracle.clip(aim)
         if oracle.box:
             velocity = where(x == aim, velocity, 0.0)  # a bound stops the ball

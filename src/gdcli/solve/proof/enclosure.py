@@ -85,7 +85,8 @@ def baumann_centre(low: Array, high: Array, slopes: Ranges) -> Array:
 
 def mean_value_bound(at_centre: Ranges, slopes: Ranges, behind: Array, ahead: Array) -> Array:
     """f(x) lies in f(centre) + slopes·(x − centre), where x − centre is from −behind to ahead."""
-    falls = np.fmin(np.fmin(slopes.low * ahead, -slopes.high * behind), 0)
+    forwards, backwards = slopes.low * ahead, -slopes.high * behind
+    falls = np.fmin(np.fmin(forwards, backwards), 0)
     # No term is positive, so the sum's rounding is a known share of it.
     fall = falls.sum(axis=0) * (1 + (len(ahead) + 2) * EPSILON) - TINY
     return np.where(slopes.is_continuous, np.nextafter(at_centre.low + fall, -np.inf), -np.inf)

@@ -33,8 +33,11 @@ def measure(program: NonlinearProgram, known: Derivatives) -> Scales:
     shortest, longest = spans(program, known)
     width = program.upper - program.lower
     width = np.where(width > 0, width, np.inf)
-    size = np.maximum(abs(x), np.minimum(np.minimum(program.scale, longest), width)).clip(*_RANGE)
-    reach = np.maximum(size, np.minimum(np.where(shortest < np.inf, shortest, 0), width))
+    usual = np.minimum(program.scale, longest)
+    least = np.where(shortest < np.inf, shortest, 0)
+    usual, least = np.minimum(usual, width), np.minimum(least, width)
+    size = np.maximum(abs(x), usual).clip(*_RANGE)
+    reach = np.maximum(size, least)
     changes = np.maximum(abs(gradient) * size, abs(curvature) * size**2)
     inside = (program.lower < x) & (x < program.upper)  # on a bound a slope can be infinite
     unit = changes.max(initial=0, where=inside) or changes.max() or 1.0

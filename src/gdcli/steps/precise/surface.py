@@ -21,6 +21,7 @@ _PROJECTIONS = 12  # Newton's steps onto the constraints: 8 take one correct dig
 _FEW_VARIABLES = 10
 _EFFORT, _LEAST_SWEEPS = 600_000, 150  # in the units of an objective's cost
 _STEP_COST, _SWEEP_OVERHEAD = 10, 100
+_WEIGHTS = dict.fromkeys(("erf", "erfc", "normcdf", "gamma", "lgamma", "besselj"), 100)  # in steps
 
 
 class OutOfEffort(Exception):
@@ -68,7 +69,8 @@ class Surface:
             for node, is_equality in limits.items()
             if node not in formula.graph.constants
         }
-        self.effort = Effort(len(self.tape.steps))
+        operations = (formula.graph.nodes[step.node].operation for step in self.tape.steps)
+        self.effort = Effort(sum(_WEIGHTS.get(name, 1) for name in operations))
         self._is_linear = cache(partial(_is_linear, formula))
         self._own = [*switches(formula.graph, formula.root, *limits), *self.limits]
         # A bound is read as it was typed, so that it meets an edge that was typed alike.

@@ -128,7 +128,8 @@ class Process:
     def _distance(self, first: Array, second: Array) -> Array:
         first, second = (points * np.sqrt(5 * self._relevance) for points in (first, second))
         squared = np.sum(first**2, 1)[:, None] + np.sum(second**2, 1) - 2 * first @ second.T
-        return np.asarray(np.sqrt(np.maximum(squared, 0)))
+        distances: Array = np.sqrt(squared.clip(0))
+        return distances
 
     def _kernels(self, first: Array, second: Array, distances: Array) -> list[Array]:
         rough, slopes, full, alone = self._weights[:4]

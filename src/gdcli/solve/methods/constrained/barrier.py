@@ -65,7 +65,8 @@ class Barrier:
         least = _PUSH * here.norms
         least[self.program.typed :] = 0
         self.slacks = np.where(self.soft, np.maximum(abs(here.rows), least), 1.0)
-        self._pull = _LEASH * self.soft / np.maximum(here.norms, self.slacks * self.soft)
+        lengths = np.maximum(here.norms, self.slacks * self.soft)
+        self._pull = _LEASH * self.soft / lengths
         self.multipliers = self.soft * self.mu / self.slacks
         self._shift, self._tries = 0.0, 0
         self._reset_filter()
