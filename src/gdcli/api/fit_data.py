@@ -1,34 +1,27 @@
 """Fit models to a table: read it, solve, and describe the result."""
 
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from gdcli.api.options import box_of, with_names_respelled
-from gdcli.api.statistics import check_loss, loss_for, wanted_intervals, with_implied_bounds
+from gdcli.api.statistics import check_loss, wanted_intervals
 from gdcli.data.overlap import refuse_overlap
 from gdcli.data.reading import Reading
 from gdcli.data.source import open_table
-from gdcli.inference.intervals import Quantities, Task, Wanted, estimated
-from gdcli.inference.summary import Estimate
+from gdcli.inference.defaults import loss_for, with_implied_bounds
 from gdcli.losses.table import LOSSES
 from gdcli.models.design import Design, Request
-from gdcli.models.loading import Case, Loaded
-from gdcli.objectives.choosing import LIKELIHOOD, check_rows, objective_for
-from gdcli.problem.errors import InputError, RowError
-from gdcli.problem.parameters import Parameters
-from gdcli.problem.problem import Problem
+from gdcli.objectives.choosing import LIKELIHOOD, check_rows
+from gdcli.problem.errors import InputError
 from gdcli.results.command import flag, option_words
-from gdcli.results.fit import Fit, fit_of
+from gdcli.results.fit import Fit
+from gdcli.results.fitter import Fitter, located
 from gdcli.results.trace_file import observing
-from gdcli.solve.job import Job
+from gdcli.solve.names import box_of, with_names_respelled
 from gdcli.solve.options import Options
-from gdcli.solve.trace import Observer, Progress
-lazy from gdcli.inference.groups import estimated_each
-lazy from gdcli.results.study import Groups, Outcome, study_of
+from gdcli.solve.trace import Progress
+lazy from gdcli.results.study import Groups, study_of
 
 
 class Statistics(NamedTuple):
@@ -60,7 +53,7 @@ def fit_data(
         box_of(design.parameters(), options)  # a wrong name is refused before any work
         loss = _loss(design, options)
         with observing(options.trace, progress) as observer:
-            fitter = _Fitter(design, loss, wanted, options, observer, [*words, *reading.words()])
+            fitter = Fitter(design, loss, wanted, options, observer, [*words, *reading.words()])
             if len(design.texts) == 1 and not design.groups:
                 result: Fit | Groups = fitter.one(design.cases[0][0], design.derived()[0][0])
             else:
@@ -89,60 +82,6 @@ def _loss(design: Design, options: Options) -> str:
     for text, whole in zip(design.texts, design.wholes, strict=True):
         own = with_implied_bounds(options, text.typed)[1] if loss == LIKELIHOOD else notes
         whole.notes.extend(own)
-        with _located(whole):
+        with located(whole):
             check_rows(whole.rows, loss)
     return loss
-
-
-@contextmanager
-def _located(data: Loaded) -> Iterator[None]:
-    try:
-        yield
-    except RowError as error:
-        raise data.located(error) from None
-
-
-class _Fitter(NamedTuple):
-    design: Design
-    loss: str
-    wanted: Wanted
-    options: Options
-    observer: Observer
-    words: list[str]  # of the command, less its model
-
-    def one(self, case: Case, derived: Quantities) -> Fit:
-        task = Task(self._job(case), derived)
-        with _located(case.data):
-            return self._result(estimated(task, self.wanted), case, task)
-
-    def outcomes(self) -> Iterator[list[Outcome]]:
-        """For each model, by group."""
-        for cases, derived in zip(self.design.cases, self.design.derived(), strict=True):
-            if self.design.groups:
-                outcomes = list(self._each(cases, derived))
-            else:
-                outcomes = [self.one(cases[0], derived[0])]
-            yield outcomes
-            if any(not e or (isinstance(e, Fit) and e.solved.was_interrupted) for e in outcomes):
-                return
-
-    def _each(self, cases: Sequence[Case], derived: Sequence[Quantities]) -> Iterator[Outcome]:
-        tasks = list(map(Task, map(self._job, cases), derived, strict=True))
-        for found, case, task in zip(estimated_each(tasks, self.wanted), cases, tasks, strict=True):
-            if isinstance(found, Estimate):
-                yield self._result(found, case, task)
-            else:
-                yield case.data.located(found) if isinstance(found, RowError) else found
-
-    def _result(self, estimate: Estimate, case: Case, task: Task) -> Fit:
-        return fit_of(estimate, case, task, self.loss, self.words)
-
-    def _job(self, case: Case) -> Job:
-        parameters = Parameters(case.model.names, as_array=True)
-        options = self.options.among(parameters.names)
-        is_typed = self.loss == LIKELIHOOD
-        bounded = with_implied_bounds(options, case.text.typed)[0] if is_typed else options
-        objective = objective_for(case.model, case.rows, self.loss, case.text.inputs)
-        box, factor = box_of(parameters, bounded), -1.0 if is_typed else 1.0
-        problem = Problem(parameters, objective, box, self.design.constraints(case), factor)
-        return Job(problem, options, self.observer)

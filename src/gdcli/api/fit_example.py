@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from gdcli.api.checks import check, check_count
-from gdcli.api.options import box_of
 from gdcli.objectives.example import ExampleObjective
 from gdcli.problem.errors import InputError
 from gdcli.problem.problem import Problem
@@ -11,6 +10,7 @@ from gdcli.results.command import option_words
 from gdcli.results.result import Result, result_of
 from gdcli.results.trace_file import observing
 from gdcli.solve.job import Job, noting_moved_start
+from gdcli.solve.names import box_of
 from gdcli.solve.options import Options
 from gdcli.solve.solver import solve
 from gdcli.solve.strategies.example import ExampleStrategy, example_start, has_fixed_rate

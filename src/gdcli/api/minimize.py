@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from gdcli.api.checks import check, check_fixed, several
-from gdcli.api.options import box_of, checked_options, with_names_respelled
+from gdcli.api.options import checked_options
 from gdcli.formula.hints import suspect_names
 from gdcli.formula.program import Program, read_program
 from gdcli.objectives.formula import objective_of_program
@@ -17,6 +17,7 @@ from gdcli.results.command import option_words
 from gdcli.results.result import Result, result_of
 from gdcli.results.trace_file import observing
 from gdcli.solve.job import Job, Strategy, noting_moved_start
+from gdcli.solve.names import box_of, with_names_respelled
 from gdcli.solve.solver import solve
 from gdcli.solve.strategies.local import first_start, local_minimum
 from gdcli.solve.trace import Progress
