@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from gdcli.inference.defaults import with_implied_bounds
 from gdcli.inference.intervals import Quantities, Task, Wanted, estimated
 from gdcli.inference.summary import Estimate
 from gdcli.models.design import Design
