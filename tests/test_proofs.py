@@ -24,6 +24,7 @@ def searched(formula, bounds, **options):
         ("x*exp(-x)", (0, 50), {"maximize": True}, 1 / math.e),
         ("abs(x-1)+abs(x*y-2)+3", (-4, 5), {}, 3),
         ("x-2sqrt(x)", (-4, 5), {}, -1),
+        ("((x+y)/2-(x*y)^0.5)^2", (0, 10), {}, 0),
         ("if(x<1, x^2, (x-3)^2-1)", (-4, 5), {}, -1),
         ("x*log(x)", (0, 1), {}, -1 / math.e),
         ("-p*log2(p)-(1-p)*log2(1-p)", (0, 1), {"maximize": True}, 1),

@@ -102,7 +102,8 @@ def _chosen(runs: Sequence[Solution], hits: Sequence[int], prover: Prover | None
 
 def _noting_certainty(best: Solution, prover: Prover | None, effort: float) -> Solution:
     x = vector(best.x)
-    if prover and best.status is Status.STALLED and prover.proves_exactly(x):
+    is_in_doubt = best.status in (Status.STALLED, Status.NOT_A_MINIMUM)
+    if prover and is_in_doubt and prover.proves_exactly(x):
         exact = replace(best, status=Status.CONVERGED, findings=(), rate_fault=False)
         return with_minima([exact.noting(Certainty.EXACT, at=best.x)], [1])
     if prover and best.status is Status.INFEASIBLE and prover.bound == math.inf:
