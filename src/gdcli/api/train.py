@@ -26,7 +26,7 @@ def train(
 ) -> Training:
     """Train a network to predict the column `y`. It takes the options of `gdcli train`."""
     reading = Reading.taken_from(given)
-    own = {name: given.pop(name, None) for name in Settings._fields} | {"y": y}
+    own: dict[str, Any] = {name: given.pop(name, None) for name in Settings._fields} | {"y": y}
     own |= {name: tuple(several(own[name])) or None for name in ("x", "ignore", "hidden")}
     settings = _checked(Settings(**{name: v for name, v in own.items() if v is not None}))
     methods = several(given.pop("method", None)) or ["adam"]

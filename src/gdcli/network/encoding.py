@@ -50,6 +50,11 @@ class Encoding(NamedTuple):
     target: Quantity | Category
 
     @property
+    def columns(self) -> list[Quantity | Category]:
+        """Of the inputs."""
+        return [*self.quantities, *self.categories]
+
+    @property
     def input_names(self) -> list[str]:
         names = [quantity.column for quantity in self.quantities]
         names += [f"{each.column} is empty" for each in self.quantities if each.has_gaps]

@@ -28,7 +28,7 @@ class Network(NamedTuple):
 
     @property
     def columns(self) -> list[str]:
-        return [each.column for each in (*self.encoding.quantities, *self.encoding.categories)]
+        return [each.column for each in self.encoding.columns]
 
 
 class Predictions(NamedTuple):
@@ -45,7 +45,7 @@ def apply(network: Network, table: Table) -> Predictions:
     values = list(_values(table, quantities, headings))
     labels = read_labels(table, [headings[each.column] for each in categories])
     codes = [_codes(table, *pair) for pair in zip(categories, labels.items(), strict=True)]
-    rows = len([*values, *codes][0])
+    rows = len(values[0] if values else codes[0])
 
     inputs = encoding.inputs(iter(values), [np.maximum(each, 0) for each in codes], rows)
     outputs = outputs_of(network.model, network.x, inputs)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import count, islice
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from gdcli.problem.objective import Sample, Steps
 from gdcli.problem.oracle import Oracle
 from gdcli.problem.parameters import Parameters
 from gdcli.problem.problem import Problem
-from gdcli.problem.space import Indexes, Point, vector
+from gdcli.problem.space import Indexes, Point
 from gdcli.solve.loop import descend
 from gdcli.solve.methods.schedules import DEFAULT_DECAY, scheduled
 from gdcli.solve.methods.table import METHODS
@@ -96,14 +96,14 @@ class Trainer:
             else:
                 ends = self._on_batches(oracle, options, rate, epochs, monitor)
             for x, last_rate in ends:
-                yield vector(x), monitor.observe(x, last_rate).loss, first.gradient, last_rate
+                yield _point(x), monitor.observe(x, last_rate).loss, first.gradient, last_rate
                 if monitor.has_given_up:
                     return
 
         plan = Plan(name, steps, rate, epochs, rows=0, stochastic=True, in_epochs=True)
         plan = plan._replace(has_path=False)
         problem = problem_of(NetworkObjective(measured.model, measured.loss, measured.examples))
-        solved = descend(problem, vector(self.start), plan, observer._replace(rows=None))
+        solved = descend(problem, _point(self.start), plan, observer._replace(rows=None))
         status = Status.DIVERGED if solved.status.is_failure else solved.status
         return Run(options, name, rate, batch_size, status, solved.evaluations, epochs, monitor)
 
@@ -158,7 +158,7 @@ class Trainer:
         planned = scheduled(rate, options.schedule, decay, epochs * batches)
         rates: Iterator[Point] = (each * monitor.heat for each in planned)
         batched = oracle.on(OnBatches(self.objective, shuffled(rows, size, options.seed), size))
-        steps = rule(batched, batched.sample(vector(self.start)), rates)
+        steps = rule(batched, batched.sample(_point(self.start)), rates)
         for _ in count():
             total = np.zeros(len(self.start))
             for x, _, _, last_rate in islice(steps, batches):  # noqa: B007
@@ -172,3 +172,8 @@ def _reporter(observer: Observer) -> Callable[[Epoch], None] | None:
         return None
     write = observer.rows()
     return lambda epoch: write(epoch._asdict())
+
+
+def _point(weights: Floats) -> Point:
+    """The loop and the rules work in whichever precision they are given."""
+    return cast("Point", weights)

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, field, fields
 from functools import cache
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 lazy from matplotlib.figure import Figure
 
@@ -59,7 +59,7 @@ class Record:
         """What `--json` prints: plain values, with None for a number that is not finite."""
         return {
             name: _plain(value)
-            for name, is_optional in _public(type(self)).items()
+            for name, is_optional in _public(cast("type", type(self))).items()
             if (value := getattr(self, name)) is not None or not is_optional
         }
 

@@ -17,10 +17,10 @@ FORMAT_VERSION = 1
 
 
 def network_fields(network: Network) -> dict[str, Any]:
-    (quantities, categories, target), model, x = network
+    encoding, model, x = network
     return {
-        "inputs": [_column_fields(column) for column in (*quantities, *categories)],
-        "target": _column_fields(target),
+        "inputs": [_column_fields(column) for column in encoding.columns],
+        "target": _column_fields(encoding.target),
         "activation": model.activation,
         "layers": [{"weights": _short(w), "biases": _short(b)} for w, b in model.layers(x)],
     }

@@ -106,7 +106,7 @@ class _Roller:
 
     def _totals(self, sums: list[int]) -> Totals:
         """Each is a total for each shape, added up."""
-        graph, inputs, each = Graph(), {}, np.arange(len(sums))
+        graph, inputs, each = Graph(), dict[str, Input](), np.arange(len(sums))
         for shape, terms in self._by_shape(sums).items():
             lengths = np.bincount([term.owner for term in terms], minlength=len(sums))
             totals = Totals("sum", self._terms(shape, [term.leaves for term in terms]), lengths)
@@ -178,7 +178,7 @@ class _Roller:
                 nodes.append(graph.name(name))
             elif operation not in ("data", "fixed"):
                 nodes.append(graph.apply(operation, *(nodes[part] for part in parts)))
-            elif len(set(column := parts or next(columns))) == 1:
+            elif len(set(column := parts or list(next(columns)))) == 1:
                 nodes.append(graph.number(constants[column[0]]))
             else:
                 data[name] = np.array([constants[node] for node in column])

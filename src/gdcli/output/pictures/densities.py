@@ -30,7 +30,7 @@ def likelihood_panel(curves: Sequence[Curve], style: Style) -> Panel:
         return panel
     tallest = max(np.max(histogram.y) for histogram in layers[::2])
     view = extent([0, min(panel.y_range[1], _HEADROOM * tallest)], pad=0.02)
-    layers[1::2] = [fit._replace(y=without_poles(vector(fit.y), view)) for fit in layers[1::2]]
+    layers[1::2] = [fit._replace(y=without_poles(np.asarray(fit.y), view)) for fit in layers[1::2]]
     return panel._replace(layers=layers, y_range=view)
 
 

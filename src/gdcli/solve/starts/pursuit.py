@@ -190,7 +190,7 @@ class Pursuit:
 
     def _stepped(self, fit: _Fit, free: Flags, damping: float) -> _Fit:
         x, gradient = fit.x.copy(), fit.system[:-1] @ fit.system[-1]
-        moves = free & ~vector(Box(self._lower, self._upper).blocks(x, -gradient)).astype(bool)
+        moves = free & ~np.asarray(Box(self._lower, self._upper).blocks(x, -gradient))
         products, lengths = _scaled_products(fit.system[:-1][moves])
         damped = products + damping * np.eye(len(lengths))
         x[moves] -= np.linalg.solve(damped, gradient[moves] / lengths) / lengths

@@ -26,7 +26,7 @@ def separate_terms(structure: Structure, names: Sequence[str], box: Box | None) 
     if len(nodes) < _FEWEST_TERMS or structure.wave_angles:
         return []
     owners = {name: sum(name in structure.names_under(n) for n in nodes) for name in names}
-    limits = dict(zip(names, np.transpose(box).reshape(-1, 2).tolist(), strict=True)) if box else {}
+    limits = dict(zip(names, np.column_stack(box).tolist(), strict=True)) if box else {}
     terms = []
     for node in nodes:
         under, steps = structure.names_under(node), graph.below(node)

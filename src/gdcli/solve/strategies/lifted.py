@@ -1,6 +1,7 @@
 """A minimum of a problem whose long sums or kinks have become variables, each with an equation."""
 
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 
@@ -50,7 +51,9 @@ def _as_typed(run: Solution, problem: Problem) -> Solution:
         return Row(of.cycle, of.rate, length(x - before), x, problem.objective.value(x), before)
 
     def finding(of: Finding) -> Finding:
-        points = {key: own(value) for key, value in of.facts.items() if key in ("at", "heading")}
+        points = {
+            key: own(cast("Point", of.facts[key])) for key in of.facts.keys() & {"at", "heading"}
+        }
         return Finding(of.kind, {**of.facts, **points})
 
     with np.errstate(all="ignore"):
