@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from gdcli.formula.precise.numbers import ONE, ZERO, Precise, is_number, precise
+from gdcli.formula.precise.numbers import ONE, RESOLUTION, ZERO, Precise, is_number, precise
 from gdcli.formula.precise.tape import Pin, Sweep, Vector
 from gdcli.formula.switches import Switch
 from gdcli.steps.precise.elimination import Cholesky, congruence, dot
@@ -29,7 +29,10 @@ class Expansion:
         gradient = self.sweep.gradients[surface.tape.root]
         self.slopes, self.multipliers = self.constraints.split(gradient)
         self.adjoints = self._lagrangian(self.sweep)
-        self.noise = _CLEAR * self.sweep.rounding(self.adjoints)
+        # What the constraints take off the gradient leaves its rounding in the slopes along them.
+        pulls = (abs(slope) * surface.size[index] for index, slope in gradient.items())
+        of_slopes = RESOLUTION * sum(filter(is_number, pulls), ZERO)
+        self.noise = _CLEAR * (self.sweep.rounding(self.adjoints) + of_slopes)
         self.free = sorted(set(range(len(place.x))).difference(self.constraints.basic))
 
     @cached_property

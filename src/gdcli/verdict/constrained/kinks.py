@@ -44,7 +44,8 @@ def inspect_kink(here: Iterate, inspect_smooth: Callable[[Iterate], Inspection])
 
 def _is_at_jump(here: Iterate, blunt: Iterate) -> bool:
     """There the least value may be a limit that no point has."""
-    nudge = _ACROSS * blunt.scales.size * np.linspace(1, 2, len(here.x))
+    size = np.maximum(blunt.scales.size, here.program.scale)
+    nudge = _ACROSS * size * np.linspace(1, 2, len(here.x))
     sides = here.moved(here.x + nudge), here.moved(here.x - nudge)
     explained = sum(abs(side.gradient) @ nudge for side in sides) + here.noise(0 * here.rows)
     return any(abs(side.value - here.value) > _JUMP * explained for side in sides)
