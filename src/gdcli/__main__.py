@@ -8,6 +8,9 @@ lazy from gdcli.cli.app import run
 lazy from gdcli.cli.signals import interrupt_on_signals
 lazy from gdcli.cli.streams import repair_streams
 
+# Pure Python that imports nothing for its side effects. The numerical libraries do.
+_LAZY = {"gdcli", "click", "rich", *sys.stdlib_module_names}
+
 
 def main() -> None:
     # Start-up is most of a typical run. Collecting garbage while libraries load, and taking them
@@ -16,6 +19,8 @@ def main() -> None:
     if sys.argv[1:2] != ["tune"]:  # whose program must see the environment as it is
         # The linear algebra library's own threads only get in the way of gdcli's.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        sys.set_lazy_imports_filter(lambda importer, *_: str(importer).partition(".")[0] in _LAZY)
+        sys.set_lazy_imports("all")
     try:
         interrupt_on_signals()
         repair_streams()
