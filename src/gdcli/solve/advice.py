@@ -25,6 +25,7 @@ _SHARES_OF_BEST = 1, 0.9, 0.3, 0.1, 0.01  # the way to a minimum may be steeper 
 _CUTS = 3, 10, 100
 # Beyond these the problem is badly scaled, and the cure is a method that needs no rate.
 _USUAL_RATES = 1e-8, 1e4
+_COSTLY = 400_000  # past this effort, auto's own second opinion has to do
 _SLOW_DECAY = 0.001
 _NUDGE = 4  # a start is moved by the way to a lower point over this
 
@@ -66,7 +67,8 @@ def _advice(job: Job, strategy: Strategy, failure: Solution) -> Advice | None:
         rates = rates._replace(best_lr=None)
     if found:
         return Advice(rates, automatic)
-    if options.x0 is not None and attempt(anywhere := replace(automatic, x0=None)):
+    is_worth_it = options.x0 is not None and not (options.is_auto and failure.effort > _COSTLY)
+    if is_worth_it and attempt(anywhere := replace(automatic, x0=None)):
         return Advice(rates, anywhere)
     return rates and Advice(rates, None)
 
