@@ -111,6 +111,15 @@ def test_polynomial_in_timestamps_fails_and_its_centred_form_is_advised(cli, tmp
     assert advised["solution"] == pytest.approx({"a": 1, "b": 0, "c": 1})
 
 
+def test_a_whole_start_keeps_the_terms_in_the_order_that_it_leads_to():
+    """The start's heights are nearer to those of the terms in another order."""
+    x = np.linspace(0, 1.2, 25)
+    rows = {"x": x, "y": 0.1 * np.exp(-x) + 0.9 * np.exp(-3 * x) + 1.5 * np.exp(-5 * x)}
+    start = {"a": 1.2, "p": 0.3, "b": 5.6, "q": 5.5, "c": 6.5, "r": 7.6}
+    found = gdcli.fit(rows, "y = a*exp(-p*x)+b*exp(-q*x)+c*exp(-r*x)", x0=start).solution
+    assert [found[rate] for rate in "pqr"] == pytest.approx([1, 3, 5])
+
+
 def test_best_fit_on_the_edge_of_the_domain():
     """SciPy's least_squares gives these with L held at 6, below which the model has no value."""
     rows = {"x": np.arange(7), "y": [12, 9.1, 6.4, 4.0, 1.9, 0.4, 0.02]}

@@ -94,6 +94,9 @@ def _moved(job: Job, solution: Solution, twin: Array) -> Solution | None:
     """The same fit at its twin. A descent that the user set up stays where it went."""
     if solution.runs or job.options.max_iter or (job.options.x0 and not job.options.is_auto):
         return None
+    was_searched = any(kind is Remark.SEARCHED_INSTEAD for kind, _ in solution.findings)
+    if len(job.given_start()) == len(twin) and not was_searched:
+        return None
     run = job.on(solution.problem.objective).run(twin)
     if run.was_interrupted:
         return solution.interrupted()
