@@ -15,6 +15,7 @@ from gdcli.formula.switches import Kind
 from gdcli.steps.precise.descent import descent
 from gdcli.steps.precise.expansion import Expansion
 from gdcli.steps.precise.surface import Coordinates, Place
+from gdcli.verdict.conditions import nearby
 from gdcli.verdict.terrain import Terrain
 
 _FACE_STEPS, _FACE_STARTS = 40, 3
@@ -33,7 +34,9 @@ def enclose(centre: Expansion, doubtful: Collection[int], radii: Coordinates) ->
     level, tolerance, rounding = None, ZERO, centre.noise
     for index, side in product(sorted(doubtful), (1, -1)):
         if (face := _lowest_on_face(centre, doubtful, radii, index, side)) is None:
-            continue
+            if any(switch.kind >= Kind.EDGE for switch in nearby(centre, radii)):
+                continue
+            return Enclosure(doubt=Terrain.UNCONFIRMED)  # it overflows there, with no edge near
         error, rise = _error(face) + _error(centre), face.place.value - centre.place.value
         if rise < -error:
             return Enclosure(lower=_widened(centre, doubtful, index, side, face.place))
