@@ -20,6 +20,7 @@ import gdcli
         ("abs(y-x)+tanh(x)", {"x0": 1}),  # an asymptote along one
         ("exp(x)+3max(x+y-1,-2(x+y-1))", {"x0": {"x": -1080, "y": 1081}}),
         ("asinh(-3log(1+x^2)+3(exp(y-x^3/9-0.3)-(y-x^3/9-0.3)))", {}),
+        ("abs(x)+exp(y+2)+max(0,1.3-z)+0.1(w-z^3/9-0.3)^6", {}),  # beside a true valley
         ("x/(1+abs(x))", {}),  # which rounding flattens
         ("x/(1+x)", {"maximize": True, "x0": 1}),
         ("-log(1+x^2)+sqrt(1+(y+x)^2)", {"x0": {"x": 1.5, "y": 2}}),  # a valley that runs away

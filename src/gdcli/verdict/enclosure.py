@@ -38,7 +38,7 @@ def enclose(centre: Expansion, doubtful: Collection[int], radii: Coordinates) ->
                 continue
             return Enclosure(doubt=Terrain.UNCONFIRMED)  # it overflows there, with no edge near
         error, rise = _error(face) + _error(centre), face.place.value - centre.place.value
-        if rise < -error:
+        if rise < -(face.noise + centre.noise):
             return Enclosure(lower=_widened(centre, doubtful, index, side, face.place))
         if error < rise < _PLAINLY * face.decrement:  # its descent may only have been creeping
             return Enclosure(doubt=Terrain.UNCONFIRMED)
