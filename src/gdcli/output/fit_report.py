@@ -2,7 +2,7 @@
 
 import math
 
-from gdcli.data.account import lines_set_aside, lines_used
+from gdcli.data.account import Account, lines_set_aside, lines_used
 from gdcli.output.page import Column, Page
 from gdcli.output.tables import brief
 from gdcli.problem.errors import listing
@@ -39,11 +39,15 @@ def describe_rows(page: Page, fit: Fit | Groups) -> None:
     dropped = " for an empty or NA cell" if fit.rows_dropped else ""
     left_out = f", {fit.rows_left_out:,} left out by --where" if fit.where else ""
     page.say(f"{fit.rows_used:,} used, {fit.rows_dropped:,} dropped{dropped}{left_out}", "Rows: ")
-    if fit.source:
-        page.say(lines_used(fit.source), label="Lines: ")
-    if fit.source and fit.source["set_aside"]:
-        page.say(lines_set_aside(fit.source), label="Set aside: ")
-    for note in fit.notes:
+    describe_source(page, fit.source, fit.notes)
+
+
+def describe_source(page: Page, source: Account | None, notes: list[str]) -> None:
+    if source:
+        page.say(lines_used(source), label="Lines: ")
+    if source and source["set_aside"]:
+        page.say(lines_set_aside(source), label="Set aside: ")
+    for note in notes:
         page.say(note)
 
 

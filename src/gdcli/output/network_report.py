@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-from gdcli.data.account import lines_set_aside, lines_used
 from gdcli.network.assessment import Scores
 from gdcli.network.backprop import Backprop
+from gdcli.output.fit_report import describe_source
 from gdcli.output.page import Column, Page
 from gdcli.output.plain import shortened
 from gdcli.output.reports import STATUS_STYLES
@@ -63,12 +63,7 @@ def _describe(page: Page, result: Training) -> None:
     held, dropped = result.rows_held_back, result.rows_dropped
     rows = f"{result.rows_used - held:,} for training, {held:,} held back, {dropped:,} dropped"
     page.say(rows + (" for an empty or NA cell" if dropped else ""), label="Rows: ")
-    if result.source:
-        page.say(lines_used(result.source), label="Lines: ")
-    if result.source and result.source["set_aside"]:
-        page.say(lines_set_aside(result.source), label="Set aside: ")
-    for note in result.notes:
-        page.say(note)
+    describe_source(page, result.source, result.notes)
 
 
 def _epoch_columns(run: TrainingRun, is_abridged: bool, has_validation: bool) -> list[Column]:
