@@ -10,9 +10,9 @@ import numpy as np
 from gdcli.problem.objective import Sample
 from gdcli.problem.oracle import Oracle
 from gdcli.problem.quadratic import Quadratic, decompose
-from gdcli.problem.space import EPSILON, Array, Point, dot, largest, like, vector
+from gdcli.problem.space import EPSILON, Array, Point, largest, like, vector
 from gdcli.verdict.terrain import Inspection, Terrain
-from gdcli.verdict.tolerance import SHORT_STEP, slack
+from gdcli.verdict.tolerance import slack, step_to_bottom
 
 _CLEAR_OF_ROUNDING = 30  # times the way over which the value is lost in it
 _WELL_PAST = 4  # times the way to the model's minimum
@@ -24,8 +24,7 @@ _SHORTER_STEPS = 12  # each a quarter of the last
 
 def as_if_smooth(oracle: Oracle, here: Sample, model: Quadratic) -> Inspection:
     size = oracle.size(here.x)
-    step, gap = model.newton(size), dot(model.slopes, model.slopes / model.curvatures) / 2
-    if gap > slack(oracle, here) or largest(step / size) > SHORT_STEP:
+    if (step := step_to_bottom(oracle, here, model)) is not None:
         if (lower := _lower_along(oracle, here, step)) is not None:
             return Inspection(Terrain.SLOPE, lower)
         return Inspection(Terrain.DEGENERATE)

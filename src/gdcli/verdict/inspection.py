@@ -12,10 +12,10 @@ from gdcli.objectives.typed import Typed
 from gdcli.problem.objective import Sample
 from gdcli.problem.oracle import Oracle
 from gdcli.problem.quadratic import Quadratic
-from gdcli.problem.space import Point, dot, largest, listed
+from gdcli.problem.space import Point, listed
 from gdcli.steps.curvature import quadratic_model
 from gdcli.verdict.terrain import Inspection, Terrain
-from gdcli.verdict.tolerance import SHORT_STEP, slack
+from gdcli.verdict.tolerance import slack, step_to_bottom
 lazy from gdcli.verdict.certificate import is_certified
 lazy from gdcli.verdict.differences import as_if_smooth
 lazy from gdcli.verdict.examination import examine
@@ -53,7 +53,8 @@ def _inspect(oracle: Oracle, x: Point) -> Inspection:
     if oracle.problem.has_rows:
         return inspect_fit(oracle, here, model)
     is_bowl = model is not None and model.lowest() > model.resolution
-    lower = _newtons_point(oracle, here, model) if model and is_bowl else None
+    step = step_to_bottom(oracle, here, model) if model and is_bowl else None
+    lower = None if step is None else oracle.clip(here.x + step)
     if lower is not None and _falls_visibly(oracle, here, lower):
         return Inspection(Terrain.SLOPE, lower)
     is_settled = is_bowl and lower is None and not _is_ruined(oracle, x, oracle.noise(x))
@@ -78,15 +79,6 @@ def _is_plain_minimum(oracle: Oracle, here: Sample, model: Quadratic) -> bool:
 def _written_out(oracle: Oracle, most_terms: int) -> Formula | None:
     objective = oracle.objective
     return objective.written_out(most_terms) if isinstance(objective, Typed) else None
-
-
-def _newtons_point(oracle: Oracle, here: Sample, model: Quadratic) -> Point | None:
-    """The bottom of the bowl, unless the point is there already."""
-    size = oracle.size(here.x)
-    step, gap = model.newton(size), dot(model.slopes, model.slopes / model.curvatures) / 2
-    if gap > slack(oracle, here) or largest(step / size) > SHORT_STEP:
-        return oracle.clip(here.x + step)
-    return None
 
 
 def _falls_visibly(oracle: Oracle, here: Sample, lower: Point) -> bool:

@@ -4,7 +4,8 @@ import math
 
 from gdcli.problem.objective import Sample
 from gdcli.problem.oracle import Oracle
-from gdcli.problem.space import EPSILON, Point, any_true, dot, each, magnitude, where
+from gdcli.problem.quadratic import Quadratic
+from gdcli.problem.space import EPSILON, Point, any_true, dot, each, largest, magnitude, where
 
 TOLERANCE = 1e-11  # of each coordinate
 VANISHED = 8 * EPSILON  # of a variable's scale: so small a coordinate counts as 0
@@ -19,6 +20,13 @@ def slack(oracle: Oracle, here: Sample) -> float:
     """The drop that is too small to count: rounding, and what that nearness is worth."""
     slopes = each(lambda g: abs(g) if math.isfinite(g) else 0.0, oracle.downhill(here))
     return oracle.noise(here.x) + dot(slopes, _leeway(oracle, here.x))
+
+
+def step_to_bottom(oracle: Oracle, here: Sample, model: Quadratic) -> Point | None:
+    """Newton's step in a bowl, unless the point is at its bottom already."""
+    size = oracle.size(here.x)
+    step, gap = model.newton(size), dot(model.slopes, model.slopes / model.curvatures) / 2
+    return step if gap > slack(oracle, here) or largest(step / size) > SHORT_STEP else None
 
 
 def fine_scale(oracle: Oracle) -> Point:
