@@ -64,8 +64,8 @@ def test_commands_print_what_is_shown(page):
 
 
 def test_python_examples():
-    text = (ROOT / "docs" / "python.md").read_text("utf-8").replace("```", "")
-    examples = doctest.DocTestParser().get_doctest(text, {}, "python.md", None, 0)
+    text = "\n".join(page.read_text("utf-8") for page in PAGES).replace("```", "")
+    examples = doctest.DocTestParser().get_doctest(text, {}, "the manual", None, 0)
     failed, attempted = doctest.DocTestRunner().run(examples)
     assert (failed, attempted > 5) == (0, True)
 

@@ -54,6 +54,11 @@ def test_merged_labels_and_dates():
     assert result.solution == approx({"a.c": 1, "a.k": 2, "b.c": 1, "b.k": 3})
 
 
+def test_merged_labels_in_open_document():
+    result = gdcli.fit(Path(__file__).parent / "data" / "merged.ods", "y = k*x", by="g")
+    assert (result.solution, result.rows_used) == (approx({"a.k": 2, "b.k": 3}), 6)
+
+
 def test_an_error_in_a_cell_is_named(refusal):
     assert "line 6, column 'y'" in refusal(f"fit {workbook(Data=[*LINE, [5, '#DIV/0!'], [6, 1]])}")
 

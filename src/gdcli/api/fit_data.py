@@ -58,7 +58,7 @@ def fit_data(
                 result: Fit | Groups = fitter.one(design.cases[0][0], design.derived()[0][0])
             else:
                 result = study_of(design, list(fitter.outcomes()))
-    result.where, result.rows_left_out = request.where or None, design.rows_left_out
+    result.where, result.rows_left_out = request.where or None, design.table.rows_left_out
     return result
 
 

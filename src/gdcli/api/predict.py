@@ -1,27 +1,29 @@
 """Apply a saved fit or network to new rows."""
 
 import math
+from collections.abc import Sequence
 from typing import Any, Unpack
 
 import numpy as np
 
-from gdcli.api.checks import check_bounds
+from gdcli.api.checks import check_bounds, several
+from gdcli.api.rows import chosen_rows
 from gdcli.data.reading import Reading, ReadingOptions
-from gdcli.data.source import open_table
 from gdcli.problem.errors import InputError
 from gdcli.results.command import option_words
 from gdcli.results.prediction import Prediction, Span, predicted, read_off
 from gdcli.results.saved import loaded
 from gdcli.results.saved_fit import Saved, read_saved
 from gdcli.solve.options import Bounds
-lazy from gdcli.data.replicates import stacked
 lazy from gdcli.results.network_prediction import predicted_by_network
+lazy from gdcli.results.saved_network import read_network
 
 
 def predict(
     fit: Any,
     data: Any,
     *,
+    where: str | Sequence[str] | None = None,
     solve: str | None = None,
     bounds: Bounds | None = None,
     new_values: bool = False,
@@ -37,16 +39,18 @@ def predict(
     if solve is not None and new_values:
         raise InputError("--new-values has no effect on --solve, whose band is for a new reading.")
     reading, (fields, name) = Reading.of(options | {"keep_totals": True}), loaded(fit)
+    conditions = several(where)
     if "network" in fields:
-        if words := option_words({"solve": solve, "bounds": bounds, "new_values": new_values}):
+        unused = {"solve": solve, "bounds": bounds, "new_values": new_values}
+        if words := option_words(unused | {"stack": reading.stack is not None}):
             raise InputError(f"{words[0]} is for a fit, and this is a network.")
-        return predicted_by_network(fields, name, data, reading)
+        network = read_network(fields, name)
+        table = chosen_rows(data, reading, network.columns, conditions, "", may_be_words=True)
+        return predicted_by_network(network, table)
     saved = read_saved(fields, name)
     unknown = None if solve is None else saved.input_named(str(solve))
     span, wanted = _span(bounds, saved, unknown), saved.columns_needed(unknown)
-    table = open_table(data, reading, wanted)
-    if reading.stack is not None:
-        table = stacked(table, wanted[0], wanted)
+    table = chosen_rows(data, reading, wanted, conditions, wanted[0], may_be_words=False)
     with np.errstate(all="ignore"):
         if unknown is None:
             return predicted(saved, table, new_values)

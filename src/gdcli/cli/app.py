@@ -3,6 +3,8 @@
 import sys
 import warnings
 from importlib import import_module
+lazy import shutil
+lazy import textwrap
 
 import click
 
@@ -11,6 +13,7 @@ from gdcli.cli.streams import StdoutTaken
 from gdcli.data.writing import OutputWarning
 from gdcli.output.plain import print_json, printable
 from gdcli.problem.errors import InputError
+lazy from gdcli.cli.misplaced import explained
 
 COMMANDS = ("minimize", "fit", "train", "predict", "tune", "derive")
 
@@ -68,7 +71,11 @@ def _flushed(arguments: list[str]) -> int:
 
 
 def _complain(message: str) -> None:
-    print(printable(message), file=sys.stderr, flush=True)
+    words, newline, excerpt = printable(message).partition("\n")
+    if sys.stderr.isatty():
+        width = shutil.get_terminal_size().columns
+        words = textwrap.fill(words, width, break_long_words=False, break_on_hyphens=False)
+    print(words + newline + excerpt, file=sys.stderr, flush=True)
 
 
 def _dispatch(arguments: list[str]) -> int:
@@ -76,6 +83,8 @@ def _dispatch(arguments: list[str]) -> int:
         return app.main(arguments or ["--help"], "gdcli", standalone_mode=False) or 0
     except click.Abort, KeyboardInterrupt:
         status, code, message = "interrupted", 130, "Interrupted before there was a result."
+    except click.NoSuchOption as error:
+        status, code, message = "error", 2, explained(error)
     except click.ClickException as error:
         status, code, message = "error", 2, error.format_message()
     except StdoutTaken as error:  # so no JSON may go there

@@ -40,12 +40,6 @@ lazy from gdcli.results.command import option_words
 @options.fix(help="Hold a parameter at a value.")
 @option("--by", multiple=True, metavar="COLUMN", help="Fit each group of rows on its own.")
 @option(
-    "--where",
-    multiple=True,
-    metavar="CONDITION",
-    help="Keep only these rows, as in 'state == treated and t >= 7'.",
-)
-@option(
     "--derived",
     multiple=True,
     metavar="NAME=FORMULA",

@@ -13,6 +13,12 @@ reading = group(
         flag_value="",
         help="Turn columns of replicates into rows: those given, or those found.",
     ),
+    option(
+        "--where",
+        multiple=True,
+        metavar="CONDITION",
+        help="Keep only these rows, as in 'state == treated and t >= 7'.",
+    ),
     option("--skip", type=int, metavar="N", help="Use the first table after N lines."),
     option("--sep", metavar="SIGN", help="What parts the cells: a sign, tab or space."),
     option(

@@ -5,12 +5,12 @@ import click
 _SECTIONS = {
     "The problem": "--model --y --x --ignore --task --maximize --subject-to --bounds --fix --let "
     "--choice --integer --log --metric --at --solve --new-values",
-    "Groups and rows": "--by --where --derived",
+    "Groups and derived values": "--by --derived",
     "Errors and intervals": "--sigma --weights --sigma-x --loss --trials --likelihood --interval "
     "--level",
     "The network": "--hidden --activation --weight-decay --validation --patience --backprop",
-    "Reading the file": "--sheet --stack --skip --sep --columns --missing --encoding --decimal "
-    "--dates --keep-totals",
+    "Reading the file": "--sheet --stack --where --skip --sep --columns --missing --encoding "
+    "--decimal --dates --keep-totals",
     "Aiming at a target": "--input --target --round",
     "The search": "--x0 --method --lr --sweep --global --proof-effort --budget --precision "
     "--max-iter --epochs --batch-size --seed",

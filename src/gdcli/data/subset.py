@@ -1,6 +1,6 @@
 """Some of a table's rows, as a table."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import compress
 from typing import override
 
@@ -60,6 +60,10 @@ class Subset(View):
     @override
     def _texts(self, index: int) -> list[str]:
         return list(compress(self._whole._texts(index), self._is_kept))
+
+    @override
+    def _text_columns(self, indexes: Sequence[int]) -> Iterable[list[str]]:
+        return ([*compress(cells, self._is_kept)] for cells in self._whole._text_columns(indexes))
 
     @override
     def _columns(self, indexes: Sequence[int]) -> list[Column]:

@@ -18,6 +18,8 @@ lazy from gdcli.data.levels import Levels
 
 
 class Table(ABC):
+    rows_left_out: int | None = None  # by --where
+
     def __init__(self, names: Sequence[str], reading: Reading) -> None:
         self.names, self.reading = list(names), reading
         self.notes: list[str] = []  # what the reader decided, for the report

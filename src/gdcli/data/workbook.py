@@ -1,8 +1,9 @@
 """A table on a sheet of an Excel or OpenDocument workbook."""
 
 import io
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from datetime import date, time, timedelta
+from functools import cache
 from itertools import dropwhile
 from typing import NamedTuple
 
@@ -24,6 +25,9 @@ from gdcli.data.reading import Reading
 from gdcli.data.rows import Row
 from gdcli.data.table import folded
 from gdcli.problem.errors import InputError, listing, quoted
+lazy from gdcli.data.merges import Merge, merged_over_rows
+
+type Merges = dict[str, list[Merge]]  # by sheet
 
 
 class _Sheet(NamedTuple):
@@ -41,8 +45,9 @@ class SheetTable(GridTable):
                 raise InputError(f"--{name} is for a text file, and this is a workbook.")
         finder = Finder(reading, Wanted(wanted))
         try:
-            book = CalamineWorkbook.from_filelike(io.BytesIO(content.read()))
-            sheets = [_read(book, name, finder) for name in _offered(book, reading)]
+            book = CalamineWorkbook.from_filelike(io.BytesIO(packed := content.read()))
+            merges = cache(lambda: merged_over_rows(packed))
+            sheets = [_read(book, name, finder, merges) for name in _offered(book, reading)]
         except CalamineError as error:
             raise InputError(
                 f"{content.path} cannot be read as a workbook ({error}). "
@@ -91,12 +96,14 @@ def _with_table(sheets: list[_Sheet]) -> _Sheet:
     return tables[0]
 
 
-def _read(book: CalamineWorkbook, name: str, finder: Finder) -> _Sheet:
+def _read(
+    book: CalamineWorkbook, name: str, finder: Finder, merges: Callable[[], Merges]
+) -> _Sheet:
     try:
         sheet = book.get_sheet_by_name(name, load_merged_cells=True)
         merged = sheet.merged_cell_ranges
     except MergedCellsNotSupported:  # in OpenDocument
-        sheet, merged = book.get_sheet_by_name(name, load_merged_cells=False), []
+        sheet, merged = book.get_sheet_by_name(name, load_merged_cells=False), merges()[name]
     gaps = {text for text in finder.reading.missing if not is_code(text)}
     grid = [
         ["NA" if (text := _as_text(cell)) in gaps else text for cell in cells]

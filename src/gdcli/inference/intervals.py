@@ -112,8 +112,10 @@ def _profiled(
     intervals, box = summary.intervals.copy(), problem.box
     if any(kind is Terrain.EDGE for kind, _ in solution.findings):
         edges = _edges(objective, centre, summary)
-        if edges.any(axis=1).sum() > 1:  # no profile follows that, and a stuck one closes nothing
-            return summary._replace(intervals=np.full_like(intervals, np.nan)), None
+        names = list(compress(problem.names, edges.any(axis=1)))
+        if len(names) > 1:  # no profile follows that, and a stuck one closes nothing
+            caveats = *summary.caveats, finding(Caveat.SHARED_EDGE, names=names)
+            return summary._replace(intervals=intervals * np.nan, caveats=caveats), None
         box = _within(box, centre, edges)
     if by_level:
         variance = summary.variance

@@ -222,6 +222,8 @@ def sigma_caveats(chi_square: float, freedom: int) -> tuple[Finding, ...]:
 def _missing_errors(
     uncertainty: Uncertainty, problem: Problem, is_absolute: bool
 ) -> tuple[Finding, ...]:
+    if not uncertainty.has_slopes:
+        return (finding(Caveat.INFINITE_SLOPE),)
     missing = ~np.isfinite(uncertainty.errors)
     if missing.any() and uncertainty.freedom < 1 and not is_absolute:
         return (finding(Caveat.NO_SPARE_ROWS),)

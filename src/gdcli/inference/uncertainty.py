@@ -27,6 +27,7 @@ class Uncertainty(NamedTuple):
     freedom: int
     variance: float = math.nan  # twice the rise of the total loss that is one standard error
     distance: float = math.inf  # to the minimum, in standard errors
+    has_slopes: bool = True  # that are finite
 
     @property
     def errors(self) -> Array:
@@ -45,7 +46,8 @@ def estimate(oracle: Oracle[FitObjective], x: Array, is_absolute: bool) -> Uncer
     held = np.asarray(oracle.held(oracle.sample(x)))
     if not linear.is_finite:
         nothing = np.full((len(x), 1), np.nan)
-        return Uncertainty(nothing, nothing[:, :0], held, np.full(len(x), False), rows - len(x))
+        none = np.full(len(x), False)
+        return Uncertainty(nothing, nothing[:, :0], held, none, rows - len(x), has_slopes=False)
     has_constraints = oracle.problem.constraints is not None
     modes, held = free_modes(oracle, x, linear) if has_constraints else (linear.modes(~held), held)
     singular, _, basis = modes

@@ -72,11 +72,10 @@ class Design:
     ) -> None:
         """`named` are the parameters that other options mention. With no model, the linear one
         goes `through` a function such as exp."""
-        self.request, self.rows_left_out = request, None
+        self.request = request
         table = _with_replicates(table, request)
         if request.where:
-            table = subset = filtered(table, request.where, request.let)
-            self.rows_left_out = subset.rows_left_out
+            table = filtered(table, request.where, request.let)
         self.table, self.needs = table, _needs(table, request)
         typed = request.typed or _linear_models(table, request.y, self.needs, through)
         self.texts = _read_models(typed, table, request, named)

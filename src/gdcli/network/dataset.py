@@ -37,6 +37,7 @@ class Dataset(NamedTuple):
     findings: list[Finding]
     notes: list[str]  # the reader's
     source: Account | None
+    rows_left_out: int | None  # by --where
 
 
 def load(table: Table, settings: Settings, seed: int) -> Dataset:
@@ -72,9 +73,10 @@ def load(table: Table, settings: Settings, seed: int) -> Dataset:
     encoding = Encoding(tuple(quantities), tuple(each for each, _ in categories), encoded)
     values = (numbers.pop(quantity.column).values[rows] for quantity in quantities)
     examples = Examples(encoding.inputs(values, [c for _, c in categories], len(rows)), targets)
-    split = examples[:count], examples[count:]
+    training, validation = examples[:count], examples[count:]
     dropped = len(usable) - len(rows)
-    return Dataset(encoding, *split, dropped, left_out, findings, table.notes, table.source)
+    account = table.notes, table.source, table.rows_left_out
+    return Dataset(encoding, training, validation, dropped, left_out, findings, *account)
 
 
 def _chosen_columns(table: Table, settings: Settings) -> tuple[str, list[str]]:

@@ -10,6 +10,7 @@ class Settings(NamedTuple):
     y: str | None = None
     x: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
+    where: tuple[str, ...] = ()
     task: str | None = None
     hidden: tuple[int, ...] = HIDDEN
     activation: str | None = None

@@ -1,6 +1,6 @@
 """The table of constraints in a report."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from gdcli.output.page import Column, Page
@@ -13,16 +13,19 @@ _WIDEST = 36  # characters of a constraint, so that the table fits 80 columns
 type Entry = dict[str, Any]
 
 
-def describe_constraints(page: Page, constraints: list[Entry]) -> None:
+def describe_constraints(page: Page, constraints: list[Entry], keys: Sequence[Column] = ()) -> None:
+    """`keys` have a cell for each constraint, which says whose it is."""
+    places = [place for place, entry in enumerate(constraints) for _ in _lines(entry)]
     lines = [line for entry in constraints for line in _lines(entry)]
     columns = [
+        *(key._replace(cells=[key.cells[place] for place in places]) for key in keys),
         Column("Constraint", [shortened(line["constraint"], _WIDEST) for line in lines], left=True),
         Column("Slack", [brief(line["slack"]) for line in lines]),
         Column("Binds", [_binds(line) for line in lines]),
     ]
     if any(line["multiplier"] is not None for line in lines):
         columns.append(Column("Shadow price", [brief(line["multiplier"]) for line in lines]))
-    page.table(columns)
+    page.table(columns, range(len(keys) + 1))
     if any("rows" in line for line in lines):
         page.say("A family shows its least slack and its total price. --json has each row.")
 

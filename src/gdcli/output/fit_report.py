@@ -2,12 +2,13 @@
 
 import math
 
-from gdcli.data.account import Account, lines_set_aside, lines_used
+from gdcli.data.account import lines_set_aside, lines_used
 from gdcli.output.page import Column, Page
 from gdcli.output.tables import brief
 from gdcli.problem.errors import listing
 from gdcli.results.fit import Fit, Quantity
 lazy from gdcli.results.study import Groups
+lazy from gdcli.results.training import Training
 
 _ERRORS = {
     "scaled": "Errors are scaled by the scatter of the residuals.",
@@ -35,19 +36,16 @@ def describe_model(page: Page, fit: Fit) -> None:
     describe_rows(page, fit)
 
 
-def describe_rows(page: Page, fit: Fit | Groups) -> None:
+def describe_rows(page: Page, fit: Fit | Groups | Training, used: str = "") -> None:
+    used = used or f"{fit.rows_used:,} used"
     dropped = " for an empty or NA cell" if fit.rows_dropped else ""
     left_out = f", {fit.rows_left_out:,} left out by --where" if fit.where else ""
-    page.say(f"{fit.rows_used:,} used, {fit.rows_dropped:,} dropped{dropped}{left_out}", "Rows: ")
-    describe_source(page, fit.source, fit.notes)
-
-
-def describe_source(page: Page, source: Account | None, notes: list[str]) -> None:
-    if source:
+    page.say(f"{used}, {fit.rows_dropped:,} dropped{dropped}{left_out}", label="Rows: ")
+    if source := fit.source:
         page.say(lines_used(source), label="Lines: ")
     if source and source["set_aside"]:
         page.say(lines_set_aside(source), label="Set aside: ")
-    for note in notes:
+    for note in fit.notes:
         page.say(note)
 
 

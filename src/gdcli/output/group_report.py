@@ -1,6 +1,7 @@
 """The report of a fit to each group, and of a comparison of models."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Sequence
 
 from gdcli.output.fit_report import describe_errors, describe_rows, digits_for, interval_ends
@@ -11,6 +12,7 @@ from gdcli.results.fit import Fit, Quantity
 from gdcli.results.study import Groups, Unfitted
 from gdcli.results.wording import in_words
 from gdcli.verdict.finding import Remark
+lazy from gdcli.output.constraints import describe_constraints
 
 _MOST_WITH_INTERVALS = 100  # groups; for more, a second table would only be in the way
 _MOST_REMARKS = 12
@@ -48,10 +50,26 @@ def describe_groups(page: Page, result: Groups) -> None:
         page.say()
         page.say(label=f"{100 * first.level:g}% intervals")
         page.table([*keys, *_columns(quantities, _interval)], range(len(keys)))
+    _describe_constraints(page, result, keys, [part for _, part in rows])
     page.say()
     describe_errors(page, first)
     _describe_criteria(page, first)
     _describe_remarks(page, result)
+
+
+def _describe_constraints(
+    page: Page, result: Groups, keys: list[Column], fits: Sequence[Fit | None]
+) -> None:
+    """`keys` have a cell for each fit."""
+    pairs = [(row, c) for row, fit in enumerate(fits) if fit for c in fit.constraints or ()]
+    if len(result.groups) > _MOST_WITH_INTERVALS:
+        binds = Counter(entry["constraint"] for _, entry in pairs if entry["active"])
+        for text, count in Counter(entry["constraint"] for _, entry in pairs).items():
+            page.say(f"{text} binds in {binds[text]:,} of {count:,} fits.")
+    elif pairs:
+        keys = [key._replace(cells=[key.cells[row] for row, _ in pairs]) for key in keys]
+        describe_constraints(page, [entry for _, entry in pairs], keys)
+        page.say("A price is the change in the mean loss per row.")
 
 
 def describe_comparison(page: Page, best: Fit) -> None:

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from gdcli.network.assessment import Scores
 from gdcli.network.backprop import Backprop
-from gdcli.output.fit_report import describe_source
+from gdcli.output.fit_report import describe_rows
 from gdcli.output.page import Column, Page
 from gdcli.output.plain import shortened
 from gdcli.output.reports import STATUS_STYLES
@@ -60,10 +60,8 @@ def _describe(page: Page, result: Training) -> None:
     decay = f", weight decay {brief(result.weight_decay)}" if result.weight_decay else ""
     widths = "-".join(map(str, model.widths))
     page.say(f"{widths}, {model.activation}, {model.size:,} weights{decay}", label="Network: ")
-    held, dropped = result.rows_held_back, result.rows_dropped
-    rows = f"{result.rows_used - held:,} for training, {held:,} held back, {dropped:,} dropped"
-    page.say(rows + (" for an empty or NA cell" if dropped else ""), label="Rows: ")
-    describe_source(page, result.source, result.notes)
+    held = result.rows_held_back
+    describe_rows(page, result, f"{result.rows_used - held:,} for training, {held:,} held back")
 
 
 def _epoch_columns(run: TrainingRun, is_abridged: bool, has_validation: bool) -> list[Column]:

@@ -1,7 +1,6 @@
 """A fit to data, with its error bars. Its JSON is the saved fit that `predict` reads."""
 
 import math
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypedDict, cast
@@ -135,8 +134,6 @@ def fit_of(estimate: Estimate, case: Case, task: Task, loss: str, words: Sequenc
     if summary.caveats:
         solved = replace(solved, findings=solved.findings + summary.caveats)
     result = result_of(solved, words)
-    for entry in result.constraints or ():  # as it was typed, without the braces of its members
-        entry["constraint"] = re.sub(r"\{(\w+\[[^}]*\])\}", r"\1", entry["constraint"])
     result.let, result.fixed, names = text.let or None, case.fixed, solved.problem.names
     intervals = [*map(interval_of, summary.intervals.tolist())]
     twins = (cast("Point", f.facts["other"]) for f in solved.findings if f.kind is Remark.EQUAL_FIT)

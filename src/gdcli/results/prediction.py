@@ -29,6 +29,7 @@ _ANY_POSITIVE = 0.0, 1e6  # in place of the standards' range, which a fit of for
 class Prediction(Record):
     columns: dict[str, Array]  # a value with its lower and upper limits; NaN where there is none
     rows_missing: int
+    rows_left_out: int | None = optional()  # by --where
     source: Account | None  # what became of the lines of a text file
     notes: list[str] | None = optional()  # for each row, if there is anything to say of any
     table: Table = attached()
@@ -131,15 +132,24 @@ def _prediction(
     if missing > is_missing[list(remarks)].sum():
         findings.append(finding(Predicted.SOME_EMPTY))
     findings += _summed_up(remarks, table)
+    result = prediction_of(table, columns, missing, in_words(findings))
+    result.notes = [in_words(remarks.get(row, ())) for row in range(rows)] if remarks else None
+    return result
+
+
+def prediction_of(table: Table, columns: dict[str, Array], missing: int, said: str) -> Prediction:
+    """Its message goes on to say what became of the table's other lines."""
+    if table.rows_left_out:
+        table.notes.append(f"Rows left out by --where: {table.rows_left_out:,}.")
     if table.source and table.source["set_aside"]:
         table.notes.append(f"Set aside: {lines_set_aside(table.source)}.")
     return Prediction(
         status=Status.COMPLETED.value,
-        message=" ".join([in_words(findings), *table.notes]),
+        message=" ".join([said, *table.notes]),
         columns=columns,
         rows_missing=missing,
         source=table.source,
-        notes=[in_words(remarks.get(row, ())) for row in range(rows)] if remarks else None,
+        rows_left_out=table.rows_left_out,
         table=table,
     )
 

@@ -47,6 +47,8 @@ class Training(TrainingRun):
     rows_used: int
     rows_held_back: int  # of those
     rows_dropped: int
+    where: list[str] | None = optional()
+    rows_left_out: int | None = optional()  # by --where
     source: Account | None
     linear: Scores  # on the same rows
     notes: list[str]
@@ -58,7 +60,7 @@ class Training(TrainingRun):
     view = "training"
 
 
-def training_of(session: Session, words: Sequence[str]) -> Training:
+def training_of(session: Session, where: Sequence[str], words: Sequence[str]) -> Training:
     """`words` are the command line, less the options that advice may change."""
     dataset, model, outcomes, best = session.dataset, session.objective.model, *_ranked(session)
     network, target = (
@@ -78,6 +80,8 @@ def training_of(session: Session, words: Sequence[str]) -> Training:
         rows_used=len(dataset.training) + len(dataset.validation),
         rows_held_back=len(dataset.validation),
         rows_dropped=dataset.dropped,
+        where=list(where) or None,
+        rows_left_out=dataset.rows_left_out,
         source=dataset.source,
         linear=session.linear,
         notes=[*dict.fromkeys(dataset.notes), *in_words(dataset.findings)],

@@ -186,6 +186,14 @@ SENTENCES: dict[Enum, str] = {
     Caveat.UNDETERMINED: "Not determined by the data: {names:list}.",
     Caveat.UNDETERMINED_HERE: "Not determined here: {names:list}.",
     Caveat.OPEN: "The data sets no {side} limit on {names:list}.",
+    Caveat.SHARED_EDGE: (
+        "There are no intervals, since {names:list} set that bound together. Write the model so "
+        "that one parameter sets it, as x0 does in a*(x-x0)^1.5."
+    ),
+    Caveat.INFINITE_SLOPE: (
+        "The model's slope is infinite at some row, so there are no error bars. To get the "
+        "others', --fix the parameter that puts that row on the edge."
+    ),
     Caveat.LOWER_ELSEWHERE: "It is only local: the fit is better near {at:point}.",
     Caveat.OVERDISPERSED: (
         "The counts are overdispersed: they vary {ratio:.3g} times as much as this loss assumes, "

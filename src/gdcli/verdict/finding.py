@@ -86,6 +86,8 @@ class Caveat(Enum):
     UNDETERMINED_HERE = auto()
     TOO_FAR = auto()
     OPEN = auto()
+    SHARED_EDGE = auto()
+    INFINITE_SLOPE = auto()
     LOWER_ELSEWHERE = auto()
     OVERDISPERSED = auto()
     SIGMA_IS_OFF = auto()

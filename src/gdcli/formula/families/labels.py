@@ -1,10 +1,18 @@
 """Each row of a family as people would write it, such as "x[3] <= x[4]"."""
 
+import re
 from collections.abc import Iterator
 
 from gdcli.formula.families.grid import Grid
 from gdcli.formula.parser import expression
 from gdcli.formula.statements import Constraint, Link
+
+_BRACED_MEMBER = re.compile(r"\{(\w+\[(?:[^}]|\}\})*\])\}")
+
+
+def as_shown(text: str) -> str:
+    """With a member such as {Vm[treated]} spelled as results spell it."""
+    return _BRACED_MEMBER.sub(lambda match: match[1].replace("}}", "}"), text.strip())
 
 
 def labels(constraint: Constraint, link: Link, grid: Grid) -> list[str]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from gdcli.formula.compiled import Formula
 from gdcli.formula.families.grid import Grid
-from gdcli.formula.families.labels import labels
+from gdcli.formula.families.labels import as_shown, labels
 from gdcli.formula.families.layout import lay_out
 from gdcli.formula.families.terms import Terms
 from gdcli.formula.families.unrolling import unrolled_at
@@ -53,7 +53,7 @@ class Rows:
         for source, links in groupby(runs, lambda run: run.constraint.source):
             first = self.statements[-1].rows.stop if self.statements else 0
             rows = range(first, first + sum(run.grid.size for run in links))
-            self.statements.append(Statement(source.text.strip(), rows))
+            self.statements.append(Statement(as_shown(source.text), rows))
 
     def label(self, row: int) -> str:
         position = int(np.searchsorted(self._starts, row, "right")) - 1
@@ -62,7 +62,7 @@ class Rows:
         if position not in self._labels:
             constraint, link, grid, _ = self._runs[position]
             self._labels[position] = labels(constraint, link, grid)
-        return self._labels[position][row - int(self._starts[position])]
+        return as_shown(self._labels[position][row - int(self._starts[position])])
 
     def written_out(self, most_terms: int) -> list[Formula] | None:
         """Each row as a flat formula in all the variables, if they are few and short."""

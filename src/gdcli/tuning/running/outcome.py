@@ -26,7 +26,9 @@ def read_number(line: str) -> Outcome:
     is_clock = re.search(r"\b\d+:\d", line)  # in 1:30.5, the minutes are no label
     if match and not is_clock and abs(float(match[1])) <= LARGEST:
         return Outcome(match[1])
-    return Outcome(error=f"its last line, {quoted(line, 80)}, is not a number within ±1e100")
+    is_other_text = line.strip() and not (match or re.search(rf"\b{_NO_NUMBER}", line))
+    hint = " (--metric NAME reads one that is printed as 'NAME: 1.5')" if is_other_text else ""
+    return Outcome(error=f"its last line, {quoted(line, 80)}, is not a number within ±1e100{hint}")
 
 
 def metric_pattern(name: str) -> str:
