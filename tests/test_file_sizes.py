@@ -46,9 +46,11 @@ def outcome(bulk):
         try:
             table = open_table("data", Reading(), ["x", "y"])
             columns = table.read(["x", "y"]) if {"x", "y"} <= set(table.names) else []
+            labels = list(table.labels_of(table.names[:1]))
         except gdcli.InputError as error:
             return str(error)
-        return [(str(c.values.tolist()), c[1:]) for c in columns], table.source, table.notes
+        values = [(str(column.values.tolist()), column[1:]) for column in columns]
+        return values, labels, table.source, table.notes
 
 
 @st.composite
@@ -85,6 +87,7 @@ def test_an_ordinary_large_file_is_left_to_the_compiled_reader(header, form):
     table = open_table("data", Reading(), ["x", "y"])
     with patch.object(lines.Text, "lines", property(pytest.fail)):
         assert table.read(["y"])[0].values.sum() == 7_000 * 400
+        assert table.labels("y")[19:21] == ["29.5", "10.5"]
     assert table.source["lines"] == [4, 140_003]
 
 

@@ -40,6 +40,9 @@ class TypedTable(Table):
     def text_rows(self) -> Iterator[Sequence[str]]:
         return zip(*map(self._cells, range(len(self.names))), strict=True)
 
+    def _text_columns(self, indexes: Sequence[int]) -> Iterable[list[str]]:
+        return map(self._texts, indexes)
+
     def _texts(self, index: int) -> list[str]:
         """A gap in a data frame is NaN, and turns the whole numbers around it into 1.0."""
         cells = list(self._cells(index))

@@ -45,12 +45,13 @@ class PlainRows(NamedTuple):
             return None
         return [columns[index] for index in indexes]
 
-    def texts(self, index: int) -> list[str] | None:
-        """A column as it is written, or None as for `read`."""
+    def texts(self, indexes: Sequence[int]) -> list[list[str]] | None:
+        """Columns as they are written, or None as for `read`."""
         if self.separator == SPACES or not self.read(self.layout.shape.numeric[:1]):
             return None
         try:
-            return list(self._parsed({str(index): pa.string()})[0].to_pylist())
+            table = self._parsed(dict.fromkeys(map(str, indexes), pa.string()))
+            return [_shared_texts(table[str(index)]) for index in indexes]
         except ValueError:
             return None
 
@@ -141,6 +142,13 @@ class PlainRows(NamedTuple):
         if pa.types.is_timestamp(column.type):
             return to_dates(column)
         return Column(to_floats(column))
+
+
+def _shared_texts(column: pa.ChunkedArray) -> list[str]:
+    """With one copy of each."""
+    encoded = column.combine_chunks().dictionary_encode()
+    distinct = np.array(encoded.dictionary.to_pylist(), object)
+    return list(distinct[np.from_dlpack(encoded.indices)])
 
 
 def _has_odd_label(column: pa.ChunkedArray) -> bool:

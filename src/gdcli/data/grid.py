@@ -64,15 +64,6 @@ class GridTable(Table):
         for row in self._rows():
             yield [with_point(c) if i in respelled else c for i, c in enumerate(row.cells)]
 
-    def _text_columns(self, indexes: Sequence[int]) -> list[list[str]]:
-        """In one pass, with one copy of each text."""
-        columns: list[list[str]] = [[] for _ in indexes]
-        pairs, shared = list(zip(indexes, columns, strict=True)), dict[str, str]().setdefault
-        for row in self.text_rows():
-            for index, column in pairs:
-                column.append(shared(row[index], row[index]))
-        return columns
-
     def has_numbers(self, index: int) -> bool:
         return index in self._layout.shape.numeric
 

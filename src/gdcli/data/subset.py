@@ -58,8 +58,9 @@ class Subset(View):
         return self._whole.locate(int(self._rows[row]))
 
     @override
-    def _texts(self, index: int) -> list[str]:
-        return list(compress(self._whole._texts(index), self._is_kept))
+    def _text_columns(self, indexes: Sequence[int]) -> Iterable[list[str]]:
+        columns = self._whole._text_columns(indexes)
+        return (list(compress(column, self._is_kept)) for column in columns)
 
     @override
     def _text_columns(self, indexes: Sequence[int]) -> Iterable[list[str]]:

@@ -90,11 +90,14 @@ class Table(ABC):
     def refuse(self, row: int, name: str, problem: str) -> InputError:
         return InputError(f"At {self.locate(row)}, column {quoted(name)}: {problem}")
 
-    def _texts(self, index: int) -> list[str]:
-        return [row[index] for row in self.text_rows()]
-
     def _text_columns(self, indexes: Sequence[int]) -> Iterable[list[str]]:
-        return map(self._texts, indexes)
+        """In one pass, with one copy of each text."""
+        columns: list[list[str]] = [[] for _ in indexes]
+        pairs, shared = list(zip(indexes, columns, strict=True)), dict[str, str]().setdefault
+        for row in self.text_rows():
+            for index, column in pairs:
+                column.append(shared(row[index], row[index]))
+        return columns
 
     def _refuse_cell(self, index: int, error: CellError) -> InputError:
         return self.refuse(error.row, self.names[index], str(error))

@@ -96,13 +96,13 @@ class TextTable(GridTable):
             return super()._converted(indexes)
         return columns
 
-    def _texts(self, index: int) -> list[str]:
+    def _text_columns(self, indexes: Sequence[int]) -> Iterable[list[str]]:
         if self._size <= BULK:  # and its numbers will be asked for next
             self._kept = list(self._rows())
-        is_verbatim = self._mark == "point" or index not in self._layout.shape.numeric
+        is_verbatim = self._mark == "point" or {*indexes}.isdisjoint(self._layout.shape.numeric)
         if self._plain_rows and is_verbatim and self.encoding in (None, "utf-8"):
-            return self._plain_rows.texts(index) or super()._texts(index)
-        return super()._texts(index)
+            return self._plain_rows.texts(indexes) or super()._text_columns(indexes)
+        return super()._text_columns(indexes)
 
     @cached_property
     def _plain_rows(self) -> PlainRows | None:

@@ -69,11 +69,11 @@ class WordsTable(Table):
         return f"line {self._rows[row].line}"
 
     def _columns(self, indexes: Sequence[int]) -> list[Column]:
-        return [*map(self._column, indexes)]
+        return [*map(self._column, indexes, self._text_columns(indexes), strict=True)]
 
-    def _column(self, index: int) -> Column:
+    def _column(self, index: int, cells: list[str]) -> Column:
         try:
-            return to_column(self._texts(index), self.reading, set())
+            return to_column(cells, self.reading, set())
         except CellError as error:
             raise self._refuse_cell(index, error) from None
 
