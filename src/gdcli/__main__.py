@@ -9,7 +9,14 @@ lazy from gdcli.cli.signals import interrupt_on_signals
 lazy from gdcli.cli.streams import repair_streams
 
 # Pure Python that imports nothing for its side effects. The numerical libraries do.
-_LAZY = {"gdcli", "click", "rich", *sys.stdlib_module_names}
+_PLAIN = {"gdcli", "click", "rich", *sys.stdlib_module_names}
+_NUMERICAL = {"numpy", "sympy", "mpmath"}
+
+
+def _may_wait(importer: str | None, imported: str, names: object) -> bool:
+    """Whether an import can be put off until its name is used."""
+    package = str(importer).partition(".")[0]
+    return package in _PLAIN or (package in _NUMERICAL and imported in sys.stdlib_module_names)
 
 
 def main() -> None:
@@ -19,7 +26,7 @@ def main() -> None:
     if sys.argv[1:2] != ["tune"]:  # whose program must see the environment as it is
         # The linear algebra library's own threads only get in the way of gdcli's.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-        sys.set_lazy_imports_filter(lambda importer, *_: str(importer).partition(".")[0] in _LAZY)
+        sys.set_lazy_imports_filter(_may_wait)
         sys.set_lazy_imports("all")
     try:
         interrupt_on_signals()

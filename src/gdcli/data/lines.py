@@ -106,6 +106,8 @@ def decode(content: bytes, encoding: str | None = None) -> tuple[str, str]:
             return content.decode(encoding), encoding
         except UnicodeError:
             raise InputError(f"The file is not in {encoding}, as --encoding has it.") from None
+    if content.isascii():
+        return content.decode(), "utf-8"
     fits = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1e9, preemptive_behaviour=False)
     best = min(fits, key=lambda fit: _ENCODINGS.index(fit.encoding), default=None)
     return (str(best), best.encoding.replace("_", "-")) if best else ("", "utf-8")

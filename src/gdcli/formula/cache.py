@@ -1,6 +1,5 @@
 """Compiled formulas on disk. Whatever goes wrong here costs only speed."""
 
-import hashlib
 import marshal
 import os
 import stat
@@ -8,7 +7,7 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
-from importlib.util import find_spec
+from importlib.util import find_spec, source_hash
 from itertools import count
 from typing import cast
 
@@ -18,7 +17,7 @@ from gdcli import __version__
 
 MAX_BYTES = 64_000_000
 _BLOCK = 32_000  # the least that an entry counts for, which bounds their number too
-_CHECKSUM_BYTES = hashlib.sha256().digest_size
+_CHECKSUM_BYTES = len(source_hash(b""))  # the hash of .pyc files, which needs no OpenSSL
 _SUFFIX = ".gdcli"
 _STORES_PER_PRUNING = 100  # of small entries, since pruning looks at every file
 _stores = count()
@@ -26,17 +25,17 @@ _stores = count()
 
 def cached[T](key: str, build: Callable[[], T]) -> T:
     """The stored result for `key`, or else what `build` returns, which is then stored."""
-    name = hashlib.sha256(f"{_versions()}{key}".encode(errors="replace")).hexdigest()
-    path = os.path.join(_folder(), name + _SUFFIX)
+    label = f"{_versions()}{key}".encode(errors="replace")
+    path = os.path.join(_folder(), source_hash(label).hex() + _SUFFIX)
     with suppress(OSError), open(path, "rb") as file:
         if _is_private(os.fstat(file.fileno())):
             checksum, payload = file.read(_CHECKSUM_BYTES), file.read()
-            if checksum == _checksum(name, payload):
+            if checksum == source_hash(payload + label):
                 return cast("T", marshal.loads(payload))
     value = build()
     payload = marshal.dumps(value)  # type: ignore[arg-type]
     with suppress(OSError):
-        _store(path, _checksum(name, payload) + payload)
+        _store(path, source_hash(payload + label) + payload)
     return value
 
 
@@ -53,10 +52,6 @@ def _versions() -> str:
     sources = [entry.path for entry in os.scandir(os.path.dirname(__file__)) if entry.is_file()]
     sources += [sympy.origin] if sympy and sympy.origin else []
     return repr((sys.version, __version__, sorted(map(os.path.getmtime, sources))))
-
-
-def _checksum(name: str, payload: bytes) -> bytes:
-    return hashlib.sha256(name.encode() + payload).digest()
 
 
 def _is_private(status: os.stat_result) -> bool:

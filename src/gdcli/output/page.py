@@ -7,7 +7,6 @@ from rich import box
 from rich.cells import cell_len
 from rich.console import Console
 from rich.segment import Segment, Segments
-from rich.table import Table
 from rich.text import Text
 
 from gdcli.output.plain import printable
@@ -78,18 +77,17 @@ class Page:
             self._draw(part)
 
     def _draw(self, columns: Sequence[Column]) -> None:
+        """Not as Rich's table, which would take a millisecond over each row."""
         widths = [column.width for column in columns]
-        table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-        for column, width in zip(columns, widths, strict=True):
-            heading = Text(printable(column.heading))
+        frame = box.SIMPLE_HEAD.substitute(self.console.options, self.console.safe_box)
+        headings = [Text(printable(column.heading), "bold") for column in columns]
+        for heading, column, width in zip(headings, columns, widths, strict=True):
             heading.align("left" if column.left else "right", width)
-            table.add_column(heading, no_wrap=True)
-        options = self.console.options.update(width=_width(columns) + _GAP)
-        for line in self.console.render_lines(table, options, pad=False):
-            text = Text.assemble(*((part.text, part.style or "") for part in line))
-            text.rstrip()
-            self.console.print(text, soft_wrap=True)
-        # The rows are padded here, since Rich would take a millisecond over each.
+        line = Text.assemble((" ", "bold"), frame.head_vertical, (" ", "bold")).join(headings)
+        line.rstrip()
+        self.console.print(line, soft_wrap=True)
+        rule = frame.head_row_horizontal
+        self.lines([f"{rule}{frame.head_row_cross}{rule}".join(rule * width for width in widths)])
         padded = [
             [printable(cell) + " " * (width - cell_len(cell)) for cell in column.cells]
             if column.left

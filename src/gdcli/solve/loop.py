@@ -1,5 +1,6 @@
 """The one loop. A method yields steps; this owns stopping, Ctrl-C, the trace and progress."""
 
+from collections.abc import Callable
 from math import inf
 
 from gdcli.problem.errors import InputError
@@ -68,6 +69,7 @@ def _run(
     observer: Observer,
 ) -> RunRecord:
     keep, check, short = trace.latest.append, guard.check, guard.short
+    measure: Callable[..., float] = abs if isinstance(first.x, float) else length
     report = observer.rows() if observer.rows else None
     best = before = first.x
     lowest, best_cycle, review_at = first.value, -1, 0
@@ -76,8 +78,7 @@ def _run(
     try:
         steps = plan.steps(oracle, first)
         for cycle, (x, value, gradient, rate) in zip(range(plan.max_iter), steps, strict=False):
-            move = x - before
-            step = abs(move) if isinstance(move, float) else length(move)
+            step = measure(x - before)
             if not step < inf:
                 ending = Ending.INVALID
                 break
