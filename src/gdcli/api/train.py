@@ -1,7 +1,6 @@
 """Train a network on a table."""
 
 import os
-from dataclasses import replace
 from typing import Any
 
 from gdcli.api.checks import check, check_count, choose, several
@@ -33,7 +32,7 @@ def train(
     epochs = given.pop("epochs", None)  # which here suit every method
     check_count("--epochs", epochs, least=1)
     options = checked_options(method=["adam" if m == "auto" else m for m in methods], **given)
-    options = replace(options, epochs=epochs and int(epochs))
+    options = options._replace(epochs=epochs and int(epochs))
     check_request(settings, options)
     refuse_overlap(reads=[data], writes=[options.trace])
     columns, target = settings.columns, settings.y or "y"

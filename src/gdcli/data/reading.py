@@ -1,8 +1,7 @@
 """The options that say how to read a file, where it does not speak for itself."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
-from typing import Any, Self, TypedDict, cast
+from typing import Any, NamedTuple, Self, TypedDict, cast
 
 from gdcli.problem.errors import InputError, listing, quoted
 
@@ -26,8 +25,7 @@ class ReadingOptions(TypedDict, total=False):
     stack: bool | str | Iterable[str] | None
 
 
-@dataclass(frozen=True)
-class Reading:
+class Reading(NamedTuple):
     decimal: str | None = None  # "point" or "comma"
     dates: str | None = None  # "dmy", "mdy", "ymd", or "none" where 20240131 is a number
     skip: int | None = None  # lines; the table is the first one after them
@@ -66,7 +64,7 @@ class Reading:
 
     def words(self) -> list[str]:
         """As the command line takes them."""
-        given = asdict(self) | {"columns": ",".join(self.columns) or None}
+        given = self._asdict() | {"columns": ",".join(self.columns) or None}
         words = ["--keep-totals"] if given.pop("keep_totals") else []
         if (stack := given.pop("stack")) is not None:
             words += ["--stack", ",".join(stack)] if stack else ["--stack"]

@@ -1,7 +1,6 @@
 """What a fit takes for granted from its model and its rows: the loss, and bounds."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from itertools import starmap
 
 from gdcli.models.formula import FormulaModel
@@ -39,4 +38,4 @@ def with_implied_bounds(options: Options, model: FormulaModel) -> tuple[Options,
     }
     implied = {name.partition("[")[0]: sides for name, sides in ranges.items()}
     notes = [f"Kept from 0 to 1, as a mixture's weight: {listing(weights)}."] if weights else []
-    return replace(options, bounds=implied | given or None), notes
+    return options._replace(bounds=implied | given or None), notes

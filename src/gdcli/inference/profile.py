@@ -74,7 +74,7 @@ def profile(
     return Profile(ends, better)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class _Walk(ByLane):
     origin: Array
     error: Array  # the quantity's standard error

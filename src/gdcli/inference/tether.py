@@ -34,7 +34,6 @@ class Limits(NamedTuple):
     constraints: Constraints | None = None
 
 
-@dataclass
 class ByLane:
     """Arrays whose first axis is the lane."""
 
@@ -47,7 +46,7 @@ class ByLane:
             own[chosen] = new
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Lanes(ByLane):
     fit: Indexes
     quantity: Indexes  # a parameter, or past those a derived value
@@ -57,13 +56,13 @@ class Lanes(ByLane):
     errors: Array  # roughly, of each parameter while the others are held
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Spring(ByLane):
     aim: Array
     give: Array  # the stretch that costs as much as one standard error
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Station(ByLane):
     x: Array
     place: Array  # of the quantity
@@ -73,7 +72,7 @@ class Station(ByLane):
     is_settled: Flags
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Local(ByLane):
     """A point, with the derivatives there."""
 
@@ -87,8 +86,7 @@ class Local(ByLane):
     gap_slopes: Array
 
 
-@dataclass(frozen=True)
-class Tether:
+class Tether(NamedTuple):
     surface: Surface
     limits: Limits
     derived: Sequence[Quantity]

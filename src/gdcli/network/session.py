@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -97,10 +96,10 @@ def train_all(
     trainer = Trainer(objective, dataset, start, settings.patience)
     yardsticks, outcomes = Yardsticks.of(dataset, objective.loss), []
     for each in options.split():
-        run = trainer.run(each := replace(each, epochs=options.epochs), observer)
+        run = trainer.run(each := each._replace(epochs=options.epochs), observer)
         advice = None
         if run.status.is_failure and each.lr:
-            retry = trainer.run(replace(each, lr=()), observer._replace(rows=None))
+            retry = trainer.run(each._replace(lr=()), observer._replace(rows=None))
             advice = retry.options if retry.status.is_success else None
             run = run._replace(status=retry.status) if retry.was_interrupted else run
         tested = yardsticks.test(objective.model, run.monitor.best_x)

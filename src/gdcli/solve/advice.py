@@ -56,7 +56,7 @@ def _advice(job: Job, strategy: Strategy, failure: Solution) -> Advice | None:
         return run if run.converged else None
 
     options, rates = job.options, None
-    automatic = replace(options.with_method(None), max_iter=None, precision=None)
+    automatic = options.with_method(None)._replace(max_iter=None, precision=None)
     found = attempt(automatic) if not options.is_auto or options.max_iter else None
     if failure.rate_fault and options.methods[0] in ("gd", "sgd"):
         rates = _rates_from_curvature(failure, found)
@@ -68,7 +68,7 @@ def _advice(job: Job, strategy: Strategy, failure: Solution) -> Advice | None:
     if found:
         return Advice(rates, automatic)
     is_worth_it = options.x0 is not None and not (options.is_auto and failure.effort > _COSTLY)
-    if is_worth_it and attempt(anywhere := replace(automatic, x0=None)):
+    if is_worth_it and attempt(anywhere := automatic._replace(x0=None)):
         return Advice(rates, anywhere)
     return rates and Advice(rates, None)
 
@@ -107,16 +107,16 @@ def _rates_at(run: Solution, where: Literal["minimum", "start"]) -> Rates | None
 def _remedies(options: Options, failure: Solution, rates: Rates | None) -> Iterator[Options]:
     """Changes that keep the user's method."""
     if failure.status is Status.NOT_A_MINIMUM and not options.is_auto:
-        yield from (replace(options, x0=start) for start in _nudged_starts(failure))
+        yield from (options._replace(x0=start) for start in _nudged_starts(failure))
     if not failure.rate_fault:
         return
     if options.precision:
-        yield replace(options, precision=None)
+        yield options._replace(precision=None)
     if failure.status is Status.MAX_ITER and (options.max_iter or MAX_ITER) < MAX_ITER:
-        yield (options := replace(options, max_iter=None))
+        yield (options := options._replace(max_iter=None))
     if rates and rates.best_lr:
         for share in _SHARES_OF_BEST:
-            yield replace(options, lr=(_rounded(share * rates.best_lr, 3),))
+            yield options._replace(lr=(_rounded(share * rates.best_lr, 3),))
     elif failure.plan.rate is not None and METHODS[options.methods[0]].family is Family.FIXED_RATE:
         yield from _other_rates(options, failure)
 
@@ -125,13 +125,13 @@ def _other_rates(options: Options, failure: Solution) -> Iterator[Options]:
     """Where the curvature says nothing: a piloted rate, a smaller one, or a decaying one."""
     rate = failure.plan.rate
     if options.lr and options.method and options.method != ("gd",):
-        yield replace(options, lr=())
+        yield options._replace(lr=())
     is_thrown = failure.status in (Status.DIVERGED, Status.UNDEFINED)
     if (is_thrown or failure.problem.is_programme) and isinstance(rate, float):
-        yield from (replace(options, lr=(_rounded(rate / cut, 3),)) for cut in _CUTS)
+        yield from (options._replace(lr=(_rounded(rate / cut, 3),)) for cut in _CUTS)
     if failure.status is Status.OSCILLATING and not options.schedule:
-        yield replace(options, schedule="exponential")
-        yield replace(options, schedule="exponential", decay=_SLOW_DECAY)
+        yield options._replace(schedule="exponential")
+        yield options._replace(schedule="exponential", decay=_SLOW_DECAY)
 
 
 def _nudged_starts(failure: Solution) -> Iterator[dict[str, float]]:

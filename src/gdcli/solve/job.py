@@ -1,8 +1,7 @@
 """A problem together with how to solve it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from gdcli.problem.objective import Objective
 from gdcli.problem.problem import Problem
@@ -15,8 +14,7 @@ from gdcli.solve.trace import Observer
 from gdcli.verdict.finding import Remark
 
 
-@dataclass(frozen=True)
-class Job:
+class Job(NamedTuple):
     problem: Problem
     options: Options
     observer: Observer
@@ -33,17 +31,17 @@ class Job:
         return self.problem.inside(self.problem.parameters.given("--x0", self.options.x0))
 
     def with_options(self, options: Options | None = None, **changes: Any) -> Self:
-        return replace(self, options=replace(options or self.options, **changes))
+        return self._replace(options=(options or self.options)._replace(**changes))
 
     def on(self, objective: Objective) -> Self:
-        return replace(self, problem=self.problem.on(objective))
+        return self._replace(problem=self.problem.on(objective))
 
     def limited(self, cycles: int | None) -> Self:
-        return replace(self, trial_cycles=cycles)
+        return self._replace(trial_cycles=cycles)
 
     def quiet(self) -> Self:
         """Without a trace."""
-        return replace(self, observer=self.observer._replace(rows=None))
+        return self._replace(observer=self.observer._replace(rows=None))
 
 
 # Makes as many runs as a job's kind of problem takes, and gives the one to report.

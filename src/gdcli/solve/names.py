@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import replace
 
 from gdcli.formula.families.indices import respelled_keys
 from gdcli.problem.box import Box
@@ -15,7 +14,7 @@ def with_names_respelled(options: Options, fixed: Mapping[str, float]) -> Option
     """So that an option may say x[n] or u[2, 1]."""
     x0, bounds = respelled_keys(options.x0, fixed), respelled_keys(options.bounds, fixed)
     rates = tuple(respelled_keys(rate, fixed) for rate in options.lr)
-    return replace(options, x0=x0, bounds=bounds, lr=rates)
+    return options._replace(x0=x0, bounds=bounds, lr=rates)
 
 
 def box_of(parameters: Parameters, options: Options) -> Box | None:

@@ -1,9 +1,8 @@
 """How to solve a problem. Each field is the command-line option of the same name."""
 
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, fields, replace
 from os import PathLike
-from typing import Any, Literal, TypeGuard
+from typing import Any, Literal, NamedTuple, TypeGuard
 
 from gdcli.problem.parameters import EVERY, Values
 from gdcli.solve.methods.table import METHOD_OPTIONS, METHODS
@@ -13,8 +12,7 @@ type Path = str | PathLike[str]
 type RowsShown = int | Literal["all"] | None  # the last so many; by default also the first few
 
 
-@dataclass(frozen=True, kw_only=True)
-class Options:
+class Options(NamedTuple):
     method: tuple[str, ...] = ()
     lr: tuple[Values, ...] = ()
     x0: Values | None = None
@@ -51,8 +49,8 @@ class Options:
         return self.methods == ("auto",)
 
     def given(self) -> dict[str, Any]:
-        values = ((item, getattr(self, item.name)) for item in fields(self))
-        return {item.name: value for item, value in values if value != item.default}
+        defaults = self._field_defaults
+        return {name: value for name, value in self._asdict().items() if value != defaults[name]}
 
     def names(self) -> set[str]:
         """The variables that the options mention."""
@@ -70,7 +68,7 @@ class Options:
             }
 
         rates = tuple(rate if self.is_by_method(rate) else renamed(rate) for rate in self.lr)
-        return replace(self, x0=renamed(self.x0), bounds=renamed(self.bounds), lr=rates)
+        return self._replace(x0=renamed(self.x0), bounds=renamed(self.bounds), lr=rates)
 
     def among(self, names: Collection[str]) -> Options:
         """For one of several fits, less what it says of variables that only the others have."""
@@ -86,18 +84,18 @@ class Options:
         chosen = Options(method=(name,) if name else (), lr=() if lr is None else (lr,))
         refused = METHOD_OPTIONS - METHODS[chosen.methods[0]].options()
         kept = {key: value for key, value in self.given().items() if key not in refused}
-        return replace(Options(**kept), method=chosen.method, lr=chosen.lr)
+        return Options(**kept)._replace(method=chosen.method, lr=chosen.lr)
 
     def split(self) -> list[Options]:
         """One for each method and rate."""
         if not self.method:
-            return [replace(self, lr=(rate,)) for rate in self.lr] or [self]
+            return [self._replace(lr=(rate,)) for rate in self.lr] or [self]
         if len(self.method) == 1:
-            return [replace(self, lr=(rate,)) for rate in self._rates_of(self.method[0])] or [self]
+            return [self._replace(lr=(rate,)) for rate in self._rates_of(self.method[0])] or [self]
         runs: list[Options] = []
         for name in self.method:
             # Beside sgd, gd is there to show descent on all the rows.
-            own = replace(self, batch_size=None) if name == "gd" and "sgd" in self.method else self
+            own = self._replace(batch_size=None) if name == "gd" and "sgd" in self.method else self
             rates = self._rates_of(name) if "lr" in METHODS[name].options() else []
             runs += [own.with_method(name, rate) for rate in rates] or [own.with_method(name)]
         return runs

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import replace
 from functools import partial
 from itertools import product
 from typing import Any
@@ -139,7 +138,7 @@ def _piloted(
     if failed and method.rate_is_length and not options.schedule:
         # Steps of a fixed length never settle, unless they shrink.
         for decay, tried in product(_PILOT_DECAYS, rates[1::2]):
-            pilot = at(tried, replace(options, schedule="exponential", decay=decay))
+            pilot = at(tried, options._replace(schedule="exponential", decay=decay))
             if not demerit(pilot, round(_FULLY_DECAYED / decay))[0]:
                 chose = finding(Remark.CHOSE_SCHEDULE, method=pilot.method, rate=tried, decay=decay)
                 return pilot._replace(remarks=(chose,))

@@ -58,7 +58,7 @@ def _stopped_at_zero(job: Job, run: Solution, flags: Flags) -> Solution:
     x, problem = vector(run.x), run.problem
     lower, upper = problem.box or (-np.inf, np.inf)
     box = Box(np.where(flags & (x > 0), 0, lower), np.where(flags & (x < 0), 0, upper))
-    again = replace(job, problem=replace(problem, box=box)).quiet().run(np.where(flags, 0, x))
+    again = job._replace(problem=replace(problem, box=box)).quiet().run(np.where(flags, 0, x))
     names = list(compress(problem.names, flags))
     return replace(again, start=run.start).noting(Remark.STOPPED_AT_ZERO, names=names)
 

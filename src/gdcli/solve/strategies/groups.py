@@ -132,7 +132,7 @@ def solve_alone(job: Job, start: Array | None, is_thorough: bool) -> Solution:
 
 def as_one_of_many(job: Job) -> Job:
     """A curve that is only noise can creep along a valley for ever, while the others wait."""
-    job = replace(job, observer=job.observer._replace(progress=None))
+    job = job._replace(observer=job.observer._replace(progress=None))
     is_small = len(_fit(job).rows) <= _MOST_ROWS and not job.problem.constraints
     return (
         job.limited(_CREEP)

@@ -26,7 +26,7 @@ def lifted_minimum(lifted: Lifted, job: Job) -> Solution:
         return local_minimum(job)
     problem, x = job.problem, vector(first_start(job))
     count, start = len(x), np.append(x, lifted.stand_ins(x))
-    wider = replace(job, problem=_extended(problem, lifted))
+    wider = job._replace(problem=_extended(problem, lifted))
     run = wider.run(start)
     for _ in range(_RESTARTS):
         # A sum that changes by orders of magnitude can leave its stand-in far behind.
