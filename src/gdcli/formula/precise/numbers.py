@@ -1,14 +1,17 @@
 """Numbers of many digits that never underflow. As with doubles, a failure gives NaN."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Protocol, cast
 
 from mpmath import MPContext
 
 from gdcli.formula.primitives import FLOATS, Primitives
 
-DIGITS = 200  # a tenth power of a step of 1e-14 still shows beside 1
+# A tenth power of a step of 1e-14 still shows beside 1. Past 180, mpmath's exp(-1e100) crawls.
+DIGITS = 175
 _LARGEST_EXPONENT = 1_100  # past a double's range; a function of more can take for ever
+_REMEMBERED = 256  # results of each function: slopes need them again, as do parts that stay put
 
 _context = MPContext()
 _context.dps = DIGITS
@@ -48,6 +51,7 @@ def is_number(value: Precise) -> bool:
 
 
 def _real(function: Callable[..., object]) -> Callable[..., Precise]:
+    @lru_cache(_REMEMBERED)
     def guarded(*arguments: Precise) -> Precise:
         if not all(_context.mag(argument) < _LARGEST_EXPONENT for argument in arguments):
             return NAN

@@ -6,6 +6,7 @@ from itertools import filterfalse
 from gdcli.formula.precise.numbers import ONE, ZERO, Precise, precise
 from gdcli.formula.precise.tape import Vector
 from gdcli.formula.switches import Kind, Switch
+from gdcli.steps.precise.bends import round_the_bend
 from gdcli.steps.precise.elimination import dot
 from gdcli.steps.precise.expansion import Expansion
 from gdcli.steps.precise.surface import Coordinates, Place, Surface, gap_of, gradient_of, moved
@@ -92,13 +93,18 @@ def _search(here: Expansion, move: Vector, held: tuple[Switch, ...]) -> Place | 
     surface, start = here.surface, here.place
     best, length = None, ONE
 
-    def is_lower(times: Precise, more: tuple[Switch, ...] = ()) -> bool:
+    def improves(x: Coordinates | None, switches: tuple[Switch, ...]) -> bool:
         nonlocal best
-        there = surface.place(moved(start.x, move, times), held + more)
-        if there is None or not there.value < (best or start).value - here.noise:
+        there = x and surface.place(x, switches)
+        if not there or not there.value < (best or start).value - here.noise:
             return False
         best = there
         return True
+
+    def is_lower(times: Precise, more: tuple[Switch, ...] = ()) -> bool:
+        return improves(moved(start.x, move, times), held + more) or (
+            not more and improves(round_the_bend(surface, start, held, move, times), held)
+        )
 
     crossings = _crossings(here, move)
     farthest = _LONGEST * (ONE + surface.reach(dict(enumerate(start.x))))

@@ -11,18 +11,16 @@ from gdcli.formula.compiled import Formula
 from gdcli.formula.precise.numbers import DIGITS, INFINITY, ZERO, Precise, is_number, precise
 from gdcli.formula.precise.tape import Pin, Sweep, Tape, Vector, added
 from gdcli.formula.switches import Kind, Switch, switches
-from gdcli.problem.space import HUGE
 from gdcli.steps.precise.elimination import CANCELLED, Constraints
 
 type Coordinates = Sequence[Precise]
 type Limits = Mapping[int, bool]  # nodes that must not exceed 0, and whether they must equal it
 
 _ON_SWITCH = precise(f"1e-{DIGITS * 19 // 20}")  # of a variable's size
-_PROJECTIONS = 12  # Newton's steps onto the constraints: 8 take one correct digit to 200
+_PROJECTIONS = 12  # Newton's steps onto the constraints: 8 take one correct digit to all
 _FEW_VARIABLES = 10
 _EFFORT, _LEAST_SWEEPS = 600_000, 150  # in the units of an objective's cost
-_STEP_COST, _SWEEP_OVERHEAD, _DECADES_PER_COST = 10, 100, 10
-_EXPONENTIAL = {"exp", "expm1", "sinh", "cosh", "tanh", "erf", "erfc"}
+_STEP_COST, _SWEEP_OVERHEAD = 10, 100
 _WEIGHTS = dict.fromkeys(("erf", "erfc", "normcdf", "gamma", "lgamma", "besselj"), 100)  # in steps
 
 
@@ -45,17 +43,14 @@ class Place(NamedTuple):
 class Effort:
     def __init__(self, operations: Sequence[str]) -> None:
         steps = sum(_WEIGHTS.get(name, 1) for name in operations)
-        self._is_exponential = not _EXPONENTIAL.isdisjoint(operations)
         self._cost, self.spent = _SWEEP_OVERHEAD + _STEP_COST * steps, 0
         self.renew()
 
     def renew(self) -> None:
         self._limit = self.spent + max(_EFFORT, _LEAST_SWEEPS * self._cost)
 
-    def spend(self, x: Coordinates) -> None:
-        """The exponential of a huge number needs as many more digits to reduce it."""
-        decades = math.log10(min(max(1.0, *(abs(float(value)) for value in x)), HUGE))
-        self.spent += self._cost * max(1, self._is_exponential * int(decades) // _DECADES_PER_COST)
+    def spend(self) -> None:
+        self.spent += self._cost
         if self.spent > self._limit:
             raise OutOfEffort
 
@@ -120,7 +115,7 @@ class Surface:
         return [min(max(value, low), high) for value, low, high in ends]
 
     def sweep(self, x: Coordinates, pins: Mapping[int, Pin]) -> Sweep:
-        self.effort.spend(x)
+        self.effort.spend()
         return Sweep(self.tape, x, pins)
 
     def place(self, x: Coordinates, held: Iterable[Switch]) -> Place | None:
