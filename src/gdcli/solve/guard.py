@@ -75,7 +75,7 @@ class Guard:
             self.overshot = dot(here.gradient, move) > 0
         if cycle >= self._next_idle_check:
             self._next_idle_check = 1.25 * cycle + 32  # often enough to waste a quarter at most
-            if self._stirs_at_minimum(here, lowest) or self._creeps(cycle, move):
+            if self._stirs_at_minimum(here, move, lowest) or self._creeps(cycle, move):
                 return Ending.AT_REST
         return Ending.CRAWL if self._crawl and self._crawl.is_endless(cycle, here) else None
 
@@ -116,13 +116,13 @@ class Guard:
             self.heading = floorless_direction(self.oracle.aside(), x, move)
         return self.heading is not None
 
-    def _stirs_at_minimum(self, here: Sample, lowest: float) -> bool:
+    def _stirs_at_minimum(self, here: Sample, move: Point, lowest: float) -> bool:
         """Rounding can keep a run moving there without its ever repeating."""
         steepness = length(self.oracle.downhill(here))
         is_idle = lowest >= self._lowest_checked and steepness >= self._least_steepness
         self._lowest_checked = lowest
         self._least_steepness = min(steepness, self._least_steepness)
-        return is_idle and inspect(self.oracle, here.x).is_minimum
+        return is_idle and length(move) <= self._long and inspect(self.oracle, here.x).is_minimum
 
     def _creeps(self, cycle: int, move: Point) -> bool:
         """As a line search does that is caught on a kink."""

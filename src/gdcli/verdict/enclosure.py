@@ -14,7 +14,7 @@ from gdcli.formula.precise.numbers import ZERO, Precise, is_number, precise
 from gdcli.formula.switches import Kind
 from gdcli.steps.precise.descent import descent
 from gdcli.steps.precise.expansion import Expansion
-from gdcli.steps.precise.surface import Coordinates, Place
+from gdcli.steps.precise.surface import Coordinates, Place, gap_of
 from gdcli.verdict.conditions import nearby
 from gdcli.verdict.terrain import Terrain
 
@@ -73,6 +73,8 @@ def _lowest_on_face(
             break
     else:
         return None
+    touched = (s for s in face.switches if s.kind < Kind.JUMP and not gap_of(s, start.sweep))
+    start = face.place(start.x, (*start.held, *touched)) or start
     for end in islice(descent(face, start), _FACE_STEPS):
         rise = end.place.value - centre.place.value
         if rise < -_error(centre) - _error(end) or _stays_above(end, rise):

@@ -103,7 +103,9 @@ def _search(here: Expansion, move: Vector, held: tuple[Switch, ...]) -> Place | 
 
     def is_lower(times: Precise, more: tuple[Switch, ...] = ()) -> bool:
         return improves(moved(start.x, move, times), held + more) or (
-            not more and improves(round_the_bend(surface, start, held, move, times), held)
+            not more
+            and times >= _SHARES[0]
+            and improves(round_the_bend(surface, start, held, move, times), held)
         )
 
     crossings = _crossings(here, move)

@@ -8,6 +8,7 @@ from typing import NamedTuple, Self
 
 from gdcli.formula.calculus import degree
 from gdcli.formula.compiled import Formula
+from gdcli.formula.operations import KINKS
 from gdcli.formula.precise.numbers import DIGITS, INFINITY, ZERO, Precise, is_number, precise
 from gdcli.formula.precise.tape import Pin, Sweep, Tape, Vector, added
 from gdcli.formula.switches import Kind, Switch, switches
@@ -98,6 +99,20 @@ class Surface:
                 kind=kind, side=side, order=min(known.order, switch.order)
             )
         return sorted(places.values(), key=lambda switch: switch.node)
+
+    @cached_property
+    def parts(self) -> list[int]:
+        """The arguments of its curved and kinked steps, other than plain variables."""
+        steps, graph = self.tape.steps, self.formula.graph
+        bending = (s for s in steps if s.rule.curvatures or graph.nodes[s.node].operation in KINKS)
+        return sorted({node for step in bending for node in step.varying} - {*self.tape.inputs})
+
+    @cached_property
+    def is_bent(self) -> bool:
+        """Whether a part or a limit is not linear."""
+        graph, powers = self.formula.graph, dict.fromkeys(self.formula.variables, 1)
+        nodes = (*self.parts, *(limit.node for limit in self.limits))
+        return any(degree(graph, node, powers) > 1 for node in nodes)
 
     def is_fixed(self, switch: Switch) -> bool:
         index = self._indexes.get(switch.node)
