@@ -33,7 +33,7 @@ def striding_newton(oracle: Oracle, here: Sample) -> Steps:
             here = Sample(*step[:3])
             points.append(here.x)
             yield step
-        if len(points) <= length:
+        if len(points) <= length or oracle.is_exhausted:
             return
         for there in _strides(oracle, here, vector(here.x - points[-_BETWEEN_STRIDES])):
             yield *(here := there), 1.0

@@ -2,7 +2,6 @@
 
 import math
 import random
-from itertools import islice
 
 from gdcli.formula.compiled import Formula
 from gdcli.formula.precise.numbers import ZERO, precise
@@ -23,7 +22,6 @@ _STEPS, _ROUNDS = 40, 3  # of one descent, and of descents from a lower face
 _NEAR = 1e-3  # of a variable's size: so far off, a minimum that doubles cannot tell is still here
 # The box of evidence, as a share of each coordinate. One that is 0 takes the variable's size.
 _RADIUS, _RADIUS_AT_ZERO, _ZERO = map(precise, ("1e-10", "1e-14", "1e-20"))
-_CONVERGED = precise("1e-30")  # of a variable's size
 _UNSETTLED = 100  # times the last step: the box must hold where an unfinished descent would end
 _ALONG = precise("1e-6")  # of a variable's size
 _FAR, _ENDLESS = 1e6, 1e30  # times the variables' sizes
@@ -52,7 +50,7 @@ class _Examination:
     def __init__(self, oracle: Oracle, surface: Surface, x: Point, start: Place) -> None:
         self.oracle, self.surface, self.x, self.start = oracle, surface, x, start
         self.value, self.slack = oracle.value(x), slack(oracle, oracle.sample(x))
-        self.path = [start]
+        self.path, self.has_settled = [start], False
         exact = surface.sweep([*map(precise, listed(x))], {}).value
         self.height = exact if exact > start.value else start.value  # before the landing
 
@@ -68,10 +66,10 @@ class _Examination:
             if gaps := [s for s in near if s.kind >= Kind.JUMP and s not in end.place.held]:
                 is_pole = any(sinks_at(end, switch) for switch in gaps)
                 return Inspection(Terrain.POLE if is_pole else Terrain.LIMIT)
+            if not self.has_settled:
+                continue  # an asymptote or a creeping descent never does
             corner = corner_at(end, near)
             if not (doubtful := doubtful_variables(end, radii)):
-                if self.surface.reach(end.newton) > _CONVERGED:
-                    break  # it creeps, as Newton's method never does into a strict minimum
                 return self._minimum(corner or Terrain.SMOOTH)
             if is_on_floor(end, radii):
                 level = self._as_low(end)
@@ -100,13 +98,13 @@ class _Examination:
         return Inspection(shape, lower)
 
     def _descend(self) -> Expansion:
-        for end in islice(descent(self.surface, self.path[-1]), _STEPS):
+        self.has_settled = False
+        for count, end in enumerate(descent(self.surface, self.path[-1]), start=1):
             self.path.append(end.place)
-            if (
-                self._distance(end.place) > _ENDLESS
-                or not max(map(abs, (*end.place.x, end.place.value))) < HUGE
-            ):
-                break
+            is_in_range = max(map(abs, (*end.place.x, end.place.value))) < HUGE
+            if count == _STEPS or self._distance(end.place) > _ENDLESS or not is_in_range:
+                return end
+        self.has_settled = True
         return end
 
     def _own(self, place: Place) -> list[Switch]:
