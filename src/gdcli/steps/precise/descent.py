@@ -6,7 +6,7 @@ from itertools import filterfalse
 from gdcli.formula.precise.numbers import ONE, ZERO, Precise, precise
 from gdcli.formula.precise.tape import Vector
 from gdcli.formula.switches import Kind, Switch
-from gdcli.steps.precise.bends import round_the_bend
+from gdcli.steps.precise.bends import round_the_bend, to_the_zeros
 from gdcli.steps.precise.elimination import dot
 from gdcli.steps.precise.expansion import Expansion
 from gdcli.steps.precise.surface import Coordinates, Place, Surface, gap_of, gradient_of, moved
@@ -20,6 +20,7 @@ _HIGHEST_ORDER = 4  # at an edge, the same holds of a power
 # They shrink ever faster, since a flat function's step may be far too long.
 _SHARES = tuple(precise(0.25**power) for power in (1, 2, 3, 5, 8, 13, 21, 34, 55))
 _NEAREST = 3  # switches on the way that are tried for a stop
+_BETTER = 0.6  # of the decrement: Newton's own step gains a half, or a little more
 _FIRST_EXIT = precise("1e-3")  # of a variable's size
 
 
@@ -38,16 +39,27 @@ def landing(surface: Surface, x: Coordinates) -> Place | None:
 
 def descent(surface: Surface, place: Place) -> Iterator[Expansion]:
     """Ever lower places, from this one on. It ends where no step gains."""
+    before = None
     while True:
         yield (here := Expansion(surface, place))
         has_step = surface.reach(here.newton) > SETTLED and here.decrement > here.noise
-        lower = _leave(here, only_if_steeper=has_step)
+        # To let go at once of what was just met would make it zigzag.
+        has_met = before is not None and len(place.held) > len(before.place.held)
+        lower = None if has_step and has_met else _leave(here, only_if_steeper=has_step)
         if lower is None and has_step:
-            lower = _search(here, here.newton, place.held) or _leave(here, only_if_steeper=False)
-            lower = lower or _blocked(here)
+            lower = _step(before, here) or _leave(here, only_if_steeper=False) or _blocked(here)
         if lower is None:
             return
-        place = lower
+        before, place = here, lower
+
+
+def _step(before: Expansion | None, here: Expansion) -> Place | None:
+    """Newton's, unless an extrapolation does better, as it does into a flat minimum."""
+    if before and here.decrement < before.decrement:
+        there = (x := to_the_zeros(before, here)) and here.surface.place(x, here.place.held)
+        if there and there.value < here.place.value - here.decrement * _BETTER:
+            return there
+    return _search(here, here.newton, here.place.held)
 
 
 def _leave(here: Expansion, only_if_steeper: bool) -> Place | None:
@@ -105,7 +117,7 @@ def _search(here: Expansion, move: Vector, held: tuple[Switch, ...]) -> Place | 
         return improves(moved(start.x, move, times), held + more) or (
             not more
             and times >= _SHARES[0]
-            and improves(round_the_bend(surface, start, held, move, times), held)
+            and improves(round_the_bend(here, held, move, times), held)
         )
 
     crossings = _crossings(here, move)

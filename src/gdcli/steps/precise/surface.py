@@ -101,11 +101,11 @@ class Surface:
         return sorted(places.values(), key=lambda switch: switch.node)
 
     @cached_property
-    def parts(self) -> list[int]:
-        """The arguments of its curved and kinked steps, other than plain variables."""
+    def parts(self) -> set[int]:
+        """The arguments of its curved and kinked steps."""
         steps, graph = self.tape.steps, self.formula.graph
         bending = (s for s in steps if s.rule.curvatures or graph.nodes[s.node].operation in KINKS)
-        return sorted({node for step in bending for node in step.varying} - {*self.tape.inputs})
+        return {node for step in bending for node in step.varying}
 
     @cached_property
     def is_bent(self) -> bool:
