@@ -45,7 +45,8 @@ class Switch(NamedTuple):
 def switches(graph: Graph, *roots: int) -> Iterator[Switch]:
     for node in graph.below(*roots):
         if node not in graph.constants:
-            yield from (s for s in _switches_of(graph, node) if s.node not in graph.constants)
+            found = (_innermost(graph, switch) for switch in _switches_of(graph, node))
+            yield from (switch for switch in found if switch.node not in graph.constants)
 
 
 def gap_node(graph: Graph, switch: Switch) -> int:
@@ -74,8 +75,6 @@ def _switches_of(graph: Graph, node: int) -> list[Switch]:
             return [_meeting(graph, Kind.JUMP, *arguments)]
         case "atan2":
             return [Switch(Kind.JUMP, arguments[0])]
-        case "sqrt" if squares := _squares(graph, arguments[0]):  # another way to write abs
-            return [Switch(Kind.KINK, squares[0].node)]
         case "hypot":
             return [Switch(Kind.ZERO, argument, order=2) for argument in arguments]
         case "mul" if arguments[0] == arguments[1]:
@@ -88,14 +87,26 @@ def _switches_of(graph: Graph, node: int) -> list[Switch]:
     return [Switch(kind, arguments[0], None, *end) for end in ends.get(operation, ())]
 
 
-def _squares(graph: Graph, node: int) -> list[Switch]:
-    is_power = graph.nodes[node].operation in ("pow", "mul")
-    return [s for s in _switches_of(graph, node) if s.kind is Kind.ZERO] if is_power else []
+def _innermost(graph: Graph, switch: Switch) -> Switch:
+    """A power is 0 where its base is, and only the base has a slope there to follow."""
+    operation, arguments, _ = graph.nodes[switch.node]
+    if switch.kind not in (Kind.KINK, Kind.EDGE) or switch.level is not None or switch.offset:
+        return switch
+    is_square = operation == "mul" and arguments[0] == arguments[1]
+    power = graph.integers.get(arguments[1], 0) if operation == "pow" else 2 * is_square
+    if power <= 0:
+        return switch
+    inner = switch._replace(node=arguments[0]) if power % 2 else Switch(Kind.KINK, arguments[0])
+    return _innermost(graph, inner)
 
 
 def _meeting(graph: Graph, kind: Kind, first: int, second: int) -> Switch:
     """The one that is worked out later is pinned to the other."""
-    level, node = sorted((first, second), key=lambda each: (each not in graph.constants, each))
+
+    def turn(node: int) -> tuple[bool, bool, int]:
+        return node not in graph.constants, graph.nodes[node].operation != "name", node
+
+    level, node = sorted((first, second), key=turn)
     return Switch(kind, node, None if graph.constants.get(level) == 0 else level)
 
 

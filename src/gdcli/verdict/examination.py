@@ -14,7 +14,14 @@ from gdcli.steps.precise.surface import Coordinates, Limits, OutOfEffort, Place,
 from gdcli.verdict.conditions import doubtful_variables, is_on_floor, nearby
 from gdcli.verdict.enclosure import enclose
 from gdcli.verdict.rays import level_then_lower
-from gdcli.verdict.shapes import corner_at, falls_into_pole, shape_around, sinks_at
+from gdcli.verdict.shapes import (
+    corner_at,
+    falls_into_pole,
+    is_attained,
+    is_on_pole,
+    shape_around,
+    sinks_at,
+)
 from gdcli.verdict.terrain import Inspection, Terrain
 from gdcli.verdict.tolerance import fine_scale, is_at, slack
 
@@ -37,13 +44,15 @@ def examine(oracle: Oracle, formula: Formula, x: Point, limits: Limits | None = 
     start = landing(surface, surface.clip([*map(precise, listed(x))]))
     if start is None:
         return Inspection(Terrain.CORNERED)
+    if is_on_pole(surface, start):
+        return Inspection(Terrain.POLE)
     examination = _Examination(oracle, surface, x, start)
     try:
         inspection = examination.inspection()
     except OutOfEffort:
         inspection = examination.short_of_it()
     oracle.checking.cost += surface.effort.spent
-    return inspection._replace(exact=float(examination.path[-1].value))
+    return inspection._replace(exact=float(examination.height))
 
 
 class _Examination:
@@ -63,8 +72,8 @@ class _Examination:
                 return Inspection(Terrain.POLE)
             radii = self._radii(end)
             near = nearby(end, radii)
-            if gaps := [s for s in near if s.kind >= Kind.JUMP and s not in end.place.held]:
-                is_pole = any(sinks_at(end, switch) for switch in gaps)
+            if gaps := [s for s in near if s.kind >= Kind.JUMP and not is_attained(end, s)]:
+                is_pole = any(sinks_at(self.surface, end.place, switch) for switch in gaps)
                 return Inspection(Terrain.POLE if is_pole else Terrain.LIMIT)
             if not self.has_settled:
                 continue  # an asymptote or a creeping descent never does

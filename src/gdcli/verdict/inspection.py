@@ -63,8 +63,9 @@ def _inspect(oracle: Oracle, x: Point) -> Inspection:
     if (formula := _written_out(oracle, _MOST_TERMS)) is None:
         return Inspection(Terrain.UNCONFIRMED, lower)
     inspection = examine(oracle, formula, x)
-    is_end = inspection.is_minimum or inspection.terrain is Terrain.LIMIT
-    if is_end and _is_ruined(oracle, x, abs(here.value - inspection.exact)):
+    if inspection.terrain is not Terrain.POLE and _is_ruined(
+        oracle, x, abs(here.value - inspection.exact)
+    ):
         return Inspection(Terrain.NOISE, inspection.lower)
     return inspection
 

@@ -3,16 +3,18 @@
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
-from gdcli.formula.precise.numbers import ZERO, Precise, precise
+from gdcli.formula.precise.numbers import ZERO, Precise, is_number, precise
 from gdcli.formula.precise.tape import Pin, Vector
 from gdcli.formula.switches import Kind, Switch
+from gdcli.problem.space import EPSILON
 from gdcli.steps.precise.expansion import Expansion
-from gdcli.steps.precise.surface import Place, Surface, gap_of, gradient_of, moved
+from gdcli.steps.precise.surface import Place, Surface, gap_of, gradient_of, moved, pins_of
 from gdcli.verdict.terrain import Terrain
 
 _STATIONARY = precise("1e-8")  # of a variable's size: Newton's step to where the slope is 0
 _FIRST_STEP = precise("1e-3")  # of a variable's size; a slope must show over so much
 _APPROACH = tuple(map(precise, ("1e-20", "1e-30", "1e-40")))  # of a variable's size
+_ROUNDING = 4 * EPSILON
 _UNDIMINISHED, _STAGES = 0.9, 8
 
 
@@ -47,14 +49,29 @@ def corner_at(end: Expansion, near: Sequence[Switch]) -> Terrain | None:
     return Terrain.KINK if end.sharp_exits or not held else None
 
 
-def sinks_at(end: Expansion, switch: Switch) -> bool:
-    """Whether a place with no value is a pole."""
-    surface, sweep = end.surface, end.sweep
-    slopes = gradient_of(switch, sweep).items()
+def is_attained(end: Expansion, switch: Switch) -> bool:
+    """Whether the value on a jump or a hole is as low as beside it."""
+    if switch in end.place.held:
+        return True
+    on_it = end.surface.sweep(end.place.x, {**end.sweep.pins, **pins_of([switch])})
+    return is_number(on_it.value) and on_it.value <= end.place.value + end.noise
+
+
+def sinks_at(surface: Surface, place: Place, switch: Switch, side: int = 0) -> bool:
+    """Whether a place with no value is a pole, from the given side or else from its own."""
+    slopes = gradient_of(switch, place.sweep).items()
     unit = sum((abs(slope) * surface.size[index] for index, slope in slopes), ZERO)
-    side = -1 if gap_of(switch, sweep) < 0 else 1
+    side = side or (-1 if gap_of(switch, place.sweep) < 0 else 1)
     pins = (Pin(switch.level, side * unit * share + switch.offset) for share in _APPROACH)
-    return _sinks(surface.sweep(end.place.x, {**sweep.pins, switch.node: p}).value for p in pins)
+    return _sinks(surface.sweep(place.x, {**place.sweep.pins, switch.node: p}).value for p in pins)
+
+
+def is_on_pole(surface: Surface, place: Place) -> bool:
+    """Whether it is so near to one that doubles cannot tell on which side."""
+    radii = [_ROUNDING * abs(value) for value in place.x]
+    poles = (s for s in surface.switches if s.kind is Kind.POLE)
+    near = (pole for pole in poles if surface.is_within(pole, place.sweep, radii))
+    return any(sinks_at(surface, place, pole, side) for pole in near for side in (1, -1))
 
 
 def falls_into_pole(surface: Surface, path: Sequence[Place]) -> bool:

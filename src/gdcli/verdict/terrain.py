@@ -35,7 +35,7 @@ STATIONARY = Terrain.MAXIMUM, Terrain.SADDLE, Terrain.INFLECTION, Terrain.PLATEA
 class Inspection(NamedTuple):
     terrain: Terrain
     lower: Point | None = None  # a lower point, or for a minimum the best double, if one was seen
-    exact: float = math.nan  # the lowest value that was found in high precision
+    exact: float = math.nan  # the point's value in high precision
 
     @property
     def is_minimum(self) -> bool:
