@@ -25,7 +25,7 @@ _SHARES_OF_BEST = 1, 0.9, 0.3, 0.1, 0.01  # the way to a minimum may be steeper 
 _CUTS = 3, 10, 100
 # Beyond these the problem is badly scaled, and the cure is a method that needs no rate.
 _USUAL_RATES = 1e-8, 1e4
-_COSTLY = 400_000  # past this effort, auto's own second opinion has to do
+_EFFORT, _EFFORT_PER_COST = 1_000_000, 50_000  # past this, no further trial is begun
 _SLOW_DECAY = 0.001
 _NUDGE = 4  # a start is moved by the way to a lower point over this
 
@@ -48,7 +48,11 @@ def _is_usual(rate: float) -> bool:
 
 
 def _advice(job: Job, strategy: Strategy, failure: Solution) -> Advice | None:
+    job = job if job.options.is_auto and not job.options.max_iter else job.afresh()
+
     def attempt(options: Options) -> Solution | None:
+        if job.has_spent(_EFFORT + _EFFORT_PER_COST * job.problem.objective.cost):
+            return None
         try:
             run = strategy(job.with_options(options).limited(_TRIAL_CYCLES)).unless_interrupted()
         except InputError:
@@ -67,8 +71,7 @@ def _advice(job: Job, strategy: Strategy, failure: Solution) -> Advice | None:
         rates = rates._replace(best_lr=None)
     if found:
         return Advice(rates, automatic)
-    is_worth_it = options.x0 is not None and not (options.is_auto and failure.effort > _COSTLY)
-    if is_worth_it and attempt(anywhere := automatic._replace(x0=None)):
+    if options.x0 is not None and attempt(anywhere := automatic._replace(x0=None)):
         return Advice(rates, anywhere)
     return rates and Advice(rates, None)
 

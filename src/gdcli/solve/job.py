@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, Self
 
 from gdcli.problem.objective import Objective
+from gdcli.problem.oracle import Tally
 from gdcli.problem.problem import Problem
 from gdcli.problem.space import Point
 from gdcli.solve.loop import descend
@@ -19,13 +20,23 @@ class Job(NamedTuple):
     options: Options
     observer: Observer
     trial_cycles: int | None = None  # the most to spend, if it is only a trial
+    tally: Tally | None = None  # of all the runs towards one answer
 
     def run(self, start: Point) -> Solution:
         """One run of the first method, at the first rate."""
         plan = make_plan(self.problem, start, self.options)
         if self.trial_cycles:
             plan = shortened(plan, self.problem, self.trial_cycles)
-        return descend(self.problem, start, plan, self.observer)
+        solution = descend(self.problem, start, plan, self.observer)
+        if self.tally:
+            self.tally.cost += solution.effort
+        return solution
+
+    def afresh(self) -> Self:
+        return self._replace(tally=Tally())
+
+    def has_spent(self, effort: float) -> bool:
+        return self.tally is not None and self.tally.cost > effort
 
     def given_start(self) -> dict[str, float]:
         return self.problem.inside(self.problem.parameters.given("--x0", self.options.x0))

@@ -15,7 +15,7 @@ def solve(job: Job, strategy: Strategy, start: Callable[[Job], Point]) -> Soluti
         return sweep(job, start(job))
     singles, runs = job.options.split(), []
     for options in singles:
-        runs.append(_with_advice(job.with_options(options), strategy))
+        runs.append(_with_advice(job.with_options(options).afresh(), strategy))
         if runs[-1].was_interrupted:
             break
     return compared(runs) if len(singles) > 1 else runs[0]

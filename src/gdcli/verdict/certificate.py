@@ -10,17 +10,20 @@ import math
 from gdcli.formula.compiled import Formula
 from gdcli.formula.intervals.interval import Interval, number
 from gdcli.formula.intervals.primitives import INTERVALS
+from gdcli.problem.objective import Sample
+from gdcli.problem.oracle import Oracle
 from gdcli.problem.quadratic import Quadratic
-from gdcli.problem.space import Mask, Point, listed
+from gdcli.problem.space import listed
 
 _WIDEST = 1e-6  # of a variable's size: a larger box is no longer "at" the point
 
 
-def is_certified(formula: Formula, x: Point, size: Point, held: Mask, model: Quadratic) -> bool:
-    """`model` gives the units, and the least curvature in them. Bounds keep `held` in place."""
+def is_certified(formula: Formula, oracle: Oracle, here: Sample, model: Quadratic) -> bool:
+    """`model` gives the units, and the least curvature in them."""
     if formula.curved_pairs is None:
         return False
     gradient = formula.gradient.bind(INTERVALS, number)
+    x, held = here.x, oracle.held(here)
     centre, units = listed(x), listed(model.units())
     value, *slopes = gradient(*map(Interval, centre, centre, strict=True))
     if not all(part.is_continuous for part in (value, *slopes)):
@@ -31,8 +34,10 @@ def is_certified(formula: Formula, x: Point, size: Point, held: Mask, model: Qua
         return False
     least = (model.lowest() - model.resolution) / 2
     steepness = math.hypot(*(max(-g.low, g.high) * u for g, u in zip(slopes, units, strict=True)))
-    radii = [4 * steepness / least * unit for unit in units]
-    if not all(r <= _WIDEST * most for r, most in zip(radii, listed(size), strict=True)):
+    reach = 4 * steepness / least
+    radii, sizes = [reach * unit for unit in units], listed(oracle.size(x))
+    is_tiny = all(radius <= _WIDEST * size for radius, size in zip(radii, sizes, strict=True))
+    if not (is_tiny or reach * reach <= oracle.noise(x)):  # or the value cannot tell its ends apart
         return False
     box = [_around(middle, radius) for middle, radius in zip(centre, radii, strict=True)]
     curvatures = formula.second_derivatives.bind(INTERVALS, number)(*box)

@@ -72,9 +72,8 @@ class _Examination:
                 return Inspection(Terrain.POLE)
             radii = self._radii(end)
             near = nearby(end, radii)
-            if gaps := [s for s in near if s.kind >= Kind.JUMP and not is_attained(end, s)]:
-                is_pole = any(sinks_at(self.surface, end.place, switch) for switch in gaps)
-                return Inspection(Terrain.POLE if is_pole else Terrain.LIMIT)
+            if gap := self._gap_at(end, near):
+                return Inspection(gap)
             if not self.has_settled:
                 continue  # an asymptote or a creeping descent never does
             corner = corner_at(end, near)
@@ -93,11 +92,13 @@ class _Examination:
         return self.short_of_it()
 
     def short_of_it(self) -> Inspection:
+        self.surface.effort.renew()
         if self._has_arrived():
-            return Inspection(Terrain.UNCONFIRMED)
+            end = Expansion(self.surface, self.path[-1])
+            gap = self._gap_at(end, nearby(end, self._radii(end)))
+            return Inspection(gap or Terrain.UNCONFIRMED)
         lower = self._best_double()
         drop = self.value - self.oracle.value(lower)
-        self.surface.effort.renew()
         shape = shape_around(self.surface, self.start, self.path, self.slack)
         if shape is Terrain.SLOPE and self._has_no_floor():
             return Inspection(Terrain.FLOORLESS, self._farthest_double())
@@ -115,6 +116,13 @@ class _Examination:
                 return end
         self.has_settled = True
         return end
+
+    def _gap_at(self, end: Expansion, near: list[Switch]) -> Terrain | None:
+        """A pole, or a jump or a hole whose lowest value is only approached."""
+        gaps = [s for s in near if s.kind >= Kind.JUMP and not is_attained(end, s)]
+        if any(sinks_at(self.surface, end.place, switch) for switch in gaps):
+            return Terrain.POLE
+        return Terrain.LIMIT if gaps else None
 
     def _own(self, place: Place) -> list[Switch]:
         """The constraints of a place on a face, less those that only the box has."""

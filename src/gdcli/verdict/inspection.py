@@ -73,7 +73,7 @@ def _inspect(oracle: Oracle, x: Point) -> Inspection:
 def _is_plain_minimum(oracle: Oracle, here: Sample, model: Quadratic) -> bool:
     formula = _written_out(oracle, _CERTIFIED_LENGTH)
     if formula and formula.length * len(formula.variables) <= _CERTIFIED_LENGTH:
-        return is_certified(formula, here.x, oracle.size(here.x), oracle.held(here), model)
+        return is_certified(formula, oracle, here, model)
     return as_if_smooth(oracle, here, model).is_minimum
 
 

@@ -16,7 +16,8 @@ lazy from gdcli.verdict.rays import floorless_direction
 _STARTS = 8
 _EFFORT = 1_000  # runs times the cost of an evaluation
 _CONSTRAINED_COST = 120  # of each variable, since the steps then cost more than the evaluations
-_MOST_EFFORT = 500_000  # that the runs may turn out to take, before no more is begun
+# Past this effort no further start is begun, and past this no second opinion is sought.
+_MOST_EFFORT, _MOST_RETRIED = 500_000, 1_300_000
 _RETRY_CYCLES, _PROGRAMME_RETRIES = 500, 2
 _FAR, _AXES_LOOKED_ALONG = 1e6, 4  # times a minimum's size
 
@@ -86,7 +87,7 @@ def _second_opinion(job: Job, first: Solution) -> Solution:
 
 
 def _retries(job: Job, first: Solution) -> Iterator[Solution]:
-    job, effort = job.limited(_RETRY_CYCLES), first.effort
+    job = job.limited(_RETRY_CYCLES)
     starts = islice(valid_starts(job.problem, {}, job.options.seed), _STARTS)
     if job.problem.is_programme:  # where the method has tried other starts for feasibility
         starts = islice(starts, 0 if first.status is Status.INFEASIBLE else _PROGRAMME_RETRIES)
@@ -94,6 +95,6 @@ def _retries(job: Job, first: Solution) -> Iterator[Solution]:
         yield (careful := job.with_options(job.options.with_method("lbfgs")).run(first.start))
         starts = islice(chain([careful.x], starts), _STARTS)
     for start in starts:
-        yield (retry := job.run(start).noting(Remark.BEGAN_ELSEWHERE))
-        if (effort := effort + retry.effort) > _MOST_EFFORT and not job.problem.is_programme:
+        if job.has_spent(_MOST_RETRIED) and not job.problem.is_programme:
             return
+        yield job.run(start).noting(Remark.BEGAN_ELSEWHERE)

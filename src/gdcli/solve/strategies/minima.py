@@ -23,7 +23,7 @@ def run_from_each(job: Job, starts: Sequence[Point], most_effort: float = inf) -
         # A run is infeasible only after it has tried other starts of its own.
         if runs[-1].was_interrupted or runs[0].status is Status.INFEASIBLE:
             break
-        if sum(run.effort for run in runs) > most_effort:
+        if job.has_spent(most_effort):
             break
     return runs
 
