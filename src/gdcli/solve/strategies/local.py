@@ -1,7 +1,7 @@
 """A minimum of a formula: from the given start, or the best from a few seeded ones."""
 
 from collections.abc import Iterator
-from itertools import chain, islice, product
+from itertools import islice, product
 
 from gdcli.problem.errors import InputError
 from gdcli.problem.space import Point, axis, magnitude, quietly
@@ -93,7 +93,8 @@ def _retries(job: Job, first: Solution) -> Iterator[Solution]:
         starts = islice(starts, 0 if first.status is Status.INFEASIBLE else _PROGRAMME_RETRIES)
     else:
         yield (careful := job.with_options(job.options.with_method("lbfgs")).run(first.start))
-        starts = islice(chain([careful.x], starts), _STARTS)
+        if careful.loss < first.loss:
+            yield job.run(careful.x).noting(Remark.BEGAN_ELSEWHERE)
     for start in starts:
         if job.has_spent(_MOST_RETRIED) and not job.problem.is_programme:
             return
