@@ -10,7 +10,7 @@ import numpy as np
 from gdcli.inference.summary import Errors, Estimate
 from gdcli.inference.tails import chi_square_tail, f_tail
 from gdcli.losses.loss import RobustLoss
-from gdcli.objectives.fit import FitObjective
+from gdcli.objectives.fit import FitObjective, fit_in
 from gdcli.problem.errors import InputError
 from gdcli.problem.rows import Rows
 from gdcli.problem.space import vector
@@ -68,7 +68,7 @@ def are_nested(one: Estimate, other: Estimate) -> bool:
     small, large = sorted((one, other), key=lambda each: -each.summary.freedom)
     if small.summary.freedom == large.summary.freedom:
         return False
-    inner, outer = _objective(small), _objective(large)
+    inner, outer = fit_in(small.solution.problem), fit_in(large.solution.problem)
     curve = np.broadcast_to(inner.predictions(vector(small.solution.x)), len(inner.rows))
     target = FitObjective(outer.model, Rows(outer.rows.inputs, np.array(curve)))
     enough = (_REPRODUCED * np.std(curve) + _ROUNDING * abs(curve).max()) ** 2 / 2
@@ -96,17 +96,11 @@ def tested(one: Estimate, other: Estimate) -> Test | None:
 
 def _total(estimate: Estimate, judge: Estimate) -> float:
     """Its loss. A robust one takes the judge's threshold, or the two could not be compared."""
-    objective, loss = _objective(estimate), _objective(judge).loss
+    objective, loss = fit_in(estimate.solution.problem), fit_in(judge.solution.problem).loss
     if isinstance(loss, RobustLoss):
-        rows = replace(objective.rows, observed=_objective(judge).rows.observed)
+        rows = replace(objective.rows, observed=fit_in(judge.solution.problem).rows.observed)
         objective = replace(objective, rows=rows, loss=loss)
     return len(objective.rows) * objective.value(estimate.solution.x)
-
-
-def _objective(estimate: Estimate) -> FitObjective:
-    objective = estimate.solution.problem.objective
-    assert isinstance(objective, FitObjective)
-    return objective
 
 
 def _quotient(above: float, below: float) -> float:

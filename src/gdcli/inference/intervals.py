@@ -13,7 +13,7 @@ from gdcli.inference.linearity import MANY_PARAMETERS, is_symmetric
 from gdcli.inference.student import t_reach
 from gdcli.inference.summary import DEFAULT_LEVEL, Estimate, Summary, summarize
 from gdcli.losses.loss import RobustLoss
-from gdcli.objectives.fit import FitObjective
+from gdcli.objectives.fit import FitObjective, fit_in
 from gdcli.problem.box import Box
 from gdcli.problem.errors import InputError
 from gdcli.problem.problem import Problem
@@ -21,7 +21,7 @@ from gdcli.problem.space import Array, Flags, Indexes, vector
 from gdcli.solve.job import Job, noting_moved_start
 from gdcli.solve.methods.least_squares import descended
 from gdcli.solve.solution import Solution
-from gdcli.solve.strategies.fit import fit_in, refit, solve_fit
+from gdcli.solve.strategies.fit import refit, solve_fit
 from gdcli.verdict.finding import Caveat, Finding, Remark, finding
 from gdcli.verdict.terrain import Terrain
 lazy from gdcli.inference.level_profiles import profile_levels
@@ -71,8 +71,7 @@ def _with_intervals(
     job: Job, solution: Solution, wanted: Wanted, derived: Quantities
 ) -> tuple[Solution, Summary]:
     """The solution is a better one, if profiling has found any."""
-    given = job.problem.objective
-    assert isinstance(given, FitObjective)
+    given = fit_in(job.problem)
     for rounds_left in reversed(range(_ROUNDS)):
         if solution.status.is_success and not given.model.linear.all():
             solution = with_equal_fits(job, solution)
@@ -97,8 +96,7 @@ def _profiled(
     solution: Solution, summary: Summary, derived: Quantities
 ) -> tuple[Summary, Array | None]:
     """With a lower point, if one was seen."""
-    problem, objective = solution.problem, solution.problem.objective
-    assert isinstance(objective, FitObjective)
+    problem, objective = solution.problem, fit_in(solution.problem)
     by_level = _has_many_levels(problem)
     needed = summary.has_interval
     if objective.is_quadratic or not by_level:

@@ -8,7 +8,7 @@ from gdcli.inference.summary import Summary
 from gdcli.losses.loss import RobustLoss
 from gdcli.losses.squared import SQUARED
 from gdcli.objectives.blocks import BLOCK
-from gdcli.objectives.fit import FitObjective
+from gdcli.objectives.fit import FitObjective, fit_in
 from gdcli.problem.problem import Problem
 from gdcli.problem.space import Array, Flags, vector
 from gdcli.solve.solution import Solution
@@ -27,8 +27,7 @@ def is_symmetric(
     """For each `asked` quantity: at the two points where the quadratic approximation puts its
     ends, are the loss and the quantity as it predicts, and the limits kept?"""
     problem, x = solution.problem, vector(solution.x)
-    objective = problem.objective
-    assert isinstance(objective, FitObjective)
+    objective = fit_in(problem)
     passes = np.isfinite(summary.intervals).all(axis=1) & asked
     if len(objective.rows) * objective.rounding(x) > _MISFIT * summary.variance:
         return passes  # the rows are matched so well that a profile would follow only rounding

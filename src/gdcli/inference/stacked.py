@@ -10,9 +10,9 @@ from gdcli.inference.intervals import Kind, Wanted, open_sides
 from gdcli.inference.student import t_reach
 from gdcli.inference.summary import Errors, Estimate, Summary, sigma_caveats, strong_correlations
 from gdcli.inference.tether import Limits, Quantity
+from gdcli.objectives.fit import fit_in
 from gdcli.objectives.stack import Stack
 from gdcli.problem.space import Array, Indexes
-from gdcli.solve.strategies.fit import fit_in
 from gdcli.solve.strategies.groups import Stacked, scaled_curvatures
 from gdcli.verdict.finding import Caveat, finding
 lazy from gdcli.inference.profile import profile

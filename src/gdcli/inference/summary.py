@@ -14,7 +14,7 @@ from gdcli.inference.uncertainty import TAKES_PART, Uncertainty, estimate
 from gdcli.losses.loss import RobustLoss
 from gdcli.losses.squared import SQUARED
 from gdcli.losses.typed import TYPED
-from gdcli.objectives.fit import FitObjective
+from gdcli.objectives.fit import FitObjective, fit_in
 from gdcli.problem.problem import Problem
 from gdcli.problem.rows import Rows, sum_of_squares
 from gdcli.problem.space import Array, Flags, vector
@@ -78,8 +78,7 @@ def summarize(
     derived: Sequence[Quantity] = (),
 ) -> Summary:
     """With symmetric intervals. `rows` are as they were read, since a robust fit moves some."""
-    objective, x, names = solution.problem.objective, vector(solution.x), solution.problem.names
-    assert isinstance(objective, FitObjective)
+    objective, x, names = fit_in(solution.problem), vector(solution.x), solution.problem.names
     kind, loss = _kind(objective, is_absolute), objective.loss
     is_absolute = is_absolute or not loss.has_dispersion
     uncertainty = estimate(solution.oracle().on(objective), x, is_absolute)

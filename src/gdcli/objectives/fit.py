@@ -16,6 +16,7 @@ from gdcli.models.model import Model
 from gdcli.objectives.blocks import BLOCK, over_blocks
 from gdcli.problem.linearization import Linearization, resolved, triangle_of
 from gdcli.problem.objective import Objective
+from gdcli.problem.problem import Problem
 from gdcli.problem.rows import Rows, sum_of_squares
 from gdcli.problem.space import EPSILON, Array, Indexes, Point, vector
 lazy from gdcli.models.centring import origin
@@ -261,6 +262,11 @@ class FitObjective[M: Model = Model](Objective):
         return quick or Linearization.from_triangles(
             self.over_blocks(lambda rows: triangle_of(self.system(x, rows).T)), len(self.rows)
         )
+
+
+def fit_in(problem: Problem) -> FitObjective:
+    assert isinstance(problem.objective, FitObjective)
+    return problem.objective
 
 
 @lru_cache(_REMEMBERED)

@@ -6,7 +6,7 @@ from itertools import compress
 
 import numpy as np
 
-from gdcli.objectives.fit import FitObjective
+from gdcli.objectives.fit import FitObjective, fit_in
 from gdcli.objectives.likelihood import Likelihood
 from gdcli.problem.box import Box
 from gdcli.problem.linearization import resolved, triangle_of
@@ -31,8 +31,7 @@ _WIDENING = 1e4
 
 
 def with_cause_named(job: Job, run: Solution) -> Solution:
-    fit = run.problem.objective
-    assert isinstance(fit, FitObjective)
+    fit = fit_in(run.problem)
     if run.was_interrupted or not np.isfinite(run.value):
         return run
     if isinstance(fit, Likelihood):

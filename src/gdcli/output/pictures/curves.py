@@ -7,7 +7,7 @@ import numpy as np
 
 from gdcli.data.levels import joined
 from gdcli.inference.band import edges
-from gdcli.objectives.fit import FitObjective
+from gdcli.objectives.fit import fit_in
 from gdcli.problem.rows import Rows
 from gdcli.problem.space import Array, Indexes, vector
 from gdcli.results.fit import Fit
@@ -36,7 +36,7 @@ class Curve(NamedTuple):
 
     @property
     def predicted(self) -> Array:
-        predicted = objective_of(self.fit).model.predict(
+        predicted = fit_in(self.fit.problem).model.predict(
             vector(self.fit.solved.x), self.rows.inputs
         )
         return np.broadcast_to(predicted, len(self.rows))
@@ -45,23 +45,18 @@ class Curve(NamedTuple):
         return self._replace(rows=self.rows.sample(size))
 
     def at(self, x: Array, parameters: Array) -> Array:
-        values = objective_of(self.fit).model.predict(parameters, self._inputs(x))
+        values = fit_in(self.fit.problem).model.predict(parameters, self._inputs(x))
         return np.broadcast_to(values, len(x))
 
     def with_band(self, x: Array) -> Array:
         """Three rows: the curve, and the edges of its band."""
-        objective, summary = objective_of(self.fit), self.fit.summary
+        objective, summary = fit_in(self.fit.problem), self.fit.summary
         spread = summary.root, summary.undetermined, summary.reach, objective.loss.link
         return edges(objective.model, vector(self.fit.solved.x), self._inputs(x), *spread)
 
     def _inputs(self, x: Array) -> list[Array]:
         columns = enumerate(self.rows.inputs)
         return [x if i == self.axis else np.full(len(x), column[0]) for i, column in columns]
-
-
-def objective_of(fit: Fit) -> FitObjective:
-    assert isinstance(fit.problem.objective, FitObjective)
-    return fit.problem.objective
 
 
 def curves_of(fit: Fit, label: str = "") -> Iterator[Curve]:

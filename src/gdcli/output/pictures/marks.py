@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gdcli.output.pictures.curves import Curve, objective_of
+from gdcli.objectives.fit import fit_in
+from gdcli.output.pictures.curves import Curve
 from gdcli.problem.space import Array
 
 _REPLICATES = 3  # rows at a typical place: fewer say too little of their spread
@@ -55,7 +56,7 @@ def _summary_kind(curve: Curve, error_bars: str | None) -> str | None:
     _, counts = np.unique(curve.places, return_counts=True)
     if error_bars:
         return error_bars if counts.max() > 1 else None
-    is_measured = not curve.fit.sigma and not objective_of(curve.fit).loss.link
+    is_measured = not curve.fit.sigma and not fit_in(curve.fit.problem).loss.link
     is_replicated = np.median(counts) >= _REPLICATES and len(counts) <= _MOST_BARS
     return "sd" if is_measured and is_replicated else None
 

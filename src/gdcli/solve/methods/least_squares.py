@@ -6,7 +6,7 @@ from itertools import islice
 
 import numpy as np
 
-from gdcli.objectives.fit import FitObjective
+from gdcli.objectives.fit import FitObjective, fit_in
 from gdcli.problem.linearization import Modes
 from gdcli.problem.objective import Sample, Steps
 from gdcli.problem.oracle import Oracle
@@ -88,10 +88,9 @@ def descended(
 
 
 def choose(problem: Problem) -> tuple[str, Callable[..., Steps]]:
-    assert isinstance(problem.objective, FitObjective)
-    if not problem.objective.is_linear:
+    if not (fit := fit_in(problem)).is_linear:
         return "lm", thorough
-    return "irls" if problem.objective.loss.link else "direct", direct
+    return "irls" if fit.loss.link else "direct", direct
 
 
 def _free(oracle: Oracle, here: Sample) -> Flags:

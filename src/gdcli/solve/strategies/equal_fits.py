@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from gdcli.models.formula import FormulaModel
-from gdcli.objectives.fit import FitObjective
+from gdcli.objectives.fit import fit_in
 from gdcli.problem.problem import Problem
 from gdcli.problem.rows import Rows
 from gdcli.problem.space import Array, Flags, vector
@@ -24,8 +24,7 @@ _SLACK = 1e-7  # relative: of a constraint, and of the loss
 
 
 def with_equal_fits(job: Job, solution: Solution) -> Solution:
-    objective, x = solution.problem.objective, vector(solution.x)
-    assert isinstance(objective, FitObjective)
+    objective, x = fit_in(solution.problem), vector(solution.x)
     model, rows, given = objective.model, objective.rows, job.given_start()
     if isinstance(model, FormulaModel) and rows.inputs:
         preferred, other = (part[:, 0] for part in _choice(model, rows, x, job.problem, given))

@@ -7,9 +7,8 @@ import numpy as np
 from gdcli.losses.loss import RobustLoss
 from gdcli.losses.squared import SQUARED
 from gdcli.losses.typed import TYPED
-from gdcli.objectives.fit import FitObjective
+from gdcli.objectives.fit import FitObjective, fit_in
 from gdcli.problem.errors import RowError
-from gdcli.problem.problem import Problem
 from gdcli.problem.space import Array, vector
 from gdcli.solve.job import Job
 from gdcli.solve.solution import Advice, Solution
@@ -33,8 +32,7 @@ _ROWS_PER_PARAMETER = 50  # that a sample must hold of those that the parameter 
 
 
 def solve_fit(job: Job) -> Solution:
-    objective = job.problem.objective
-    assert isinstance(objective, FitObjective)
+    objective = fit_in(job.problem)
     run = _solve(job, objective)
     is_stuck = run.status is Status.STALLED and job.options.is_auto and not run.advice
     if is_stuck and (centred := objective.centred()) is not objective:
@@ -59,17 +57,11 @@ def _solve(job: Job, objective: FitObjective) -> Solution:
 
 def refit(job: Job, start: Array) -> Solution:
     """From a start that is lower than where an earlier run ended."""
-    objective = job.problem.objective
-    assert isinstance(objective, FitObjective)
+    objective = fit_in(job.problem)
     if isinstance(objective.loss, RobustLoss):
         plain = job.problem.on(objective.with_loss(SQUARED))
         objective, start = robust_fit(plain, objective.loss, [start])
     return FitStrategy(job.quiet(), objective).from_start(start)
-
-
-def fit_in(problem: Problem) -> FitObjective:
-    assert isinstance(problem.objective, FitObjective)
-    return problem.objective
 
 
 class FitStrategy:
@@ -207,8 +199,7 @@ class FitStrategy:
 def _is_sound(run: Solution) -> bool:
     """A minimum at which some parameter has lost its effect is rarely the one wanted, unless
     the model itself is redundant, which the verdict calls a valley."""
-    objective = run.problem.objective
-    assert isinstance(objective, FitObjective)
+    objective = fit_in(run.problem)
     if not run.converged:
         return False
     is_valley = any(kind is Terrain.VALLEY for kind, _ in run.findings)

@@ -10,7 +10,7 @@ import numpy as np
 
 from gdcli.losses.squared import SQUARED
 from gdcli.models.formula import FormulaModel
-from gdcli.objectives.fit import FitObjective
+from gdcli.objectives.fit import FitObjective, fit_in
 from gdcli.objectives.stack import Stack, alike_in_size
 from gdcli.problem.errors import InputError
 from gdcli.problem.space import EPSILON, TINY, Array, Flags, Indexes
@@ -25,7 +25,7 @@ from gdcli.solve.starts.fit_start import StartSearch
 from gdcli.solve.starts.stacked import StackedSearch
 from gdcli.solve.starts.structure import FormulaFit, Structure
 from gdcli.solve.strategies.equal_fits import allows
-from gdcli.solve.strategies.fit import FitStrategy, fit_in, solve_fit
+from gdcli.solve.strategies.fit import FitStrategy, solve_fit
 from gdcli.verdict.finding import Outcome, Remark, finding
 from gdcli.verdict.status import Status
 from gdcli.verdict.terrain import Terrain
