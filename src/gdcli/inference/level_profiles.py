@@ -18,6 +18,7 @@ from gdcli.models.levels import LevelModel
 from gdcli.objectives.fit import FitObjective
 from gdcli.objectives.levels import LevelObjective
 from gdcli.problem.box import Box
+from gdcli.problem.rows import parted
 from gdcli.problem.space import TINY, Array, Flags, Indexes, vector
 
 _NONE = -1
@@ -122,9 +123,7 @@ class _Levels:
         levels = level_of_cell[cells.astype(int)]
         if isinstance(objective, LevelObjective):
             objective = FitObjective(small, rows, objective.loss)
-        for part in np.split(
-            np.argsort(levels, kind="stable"), np.cumsum(np.bincount(levels))[:-1]
-        ):
+        for part in parted(levels):
             yield replace(objective, model=small, rows=rows[part])
 
     def _others(self) -> tuple[Array, Array]:

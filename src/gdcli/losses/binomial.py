@@ -75,7 +75,7 @@ def _softplus(values: Array) -> Array:
 
 def _trials(rows: Rows) -> Array:
     """Without --trials, any weights stand for them."""
-    return rows.weighted(rows.weighted(np.ones(len(rows)))) if rows.trials is None else rows.trials
+    return rows.counted(np.ones(len(rows))) if rows.trials is None else rows.trials
 
 
 def _is_impossible(proportions: Array, trials: Array) -> Flags:

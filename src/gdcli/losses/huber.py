@@ -31,7 +31,7 @@ class Huber(RobustLoss):
         """Huber's estimate, with his correction for few rows."""
         residuals = rows.residuals(predicted)
         clipped = residuals.clip(-self.threshold, self.threshold)
-        inside = max(float(np.mean(abs(residuals) <= self.threshold)), 1 / len(rows))
+        inside = self._share_inside(residuals)
         correction = 1 + (1 - freedom / len(rows)) * (1 - inside) / inside
         return correction**2 * sum_of_squares(clipped) / freedom / inside**2
 
@@ -41,13 +41,13 @@ class Huber(RobustLoss):
         edge = self.tuning_constant
         middle = math.sqrt(math.tau) * math.erf(edge / math.sqrt(2))
         area, scale = middle + 2 * math.exp(-(edge**2) / 2) / edge, self.threshold / edge
-        of_weights = 0.0 if rows.weights is None else float(np.log(rows.weights).sum())
-        return of_weights - total / scale**2 - len(rows) * math.log(area * scale)
+        return rows.log_weight() - total / scale**2 - len(rows) * math.log(area * scale)
 
     @override
     def variance(self, predicted: Array, rows: Rows, freedom: int) -> float:
         """Only the rows within the threshold give the loss its curvature."""
-        inside = max(
-            float(np.mean(abs(rows.residuals(predicted)) <= self.threshold)), 1 / len(rows)
-        )
+        inside = self._share_inside(rows.residuals(predicted))
         return inside * self.dispersion(predicted, rows, freedom)
+
+    def _share_inside(self, residuals: Array) -> float:
+        return max(float(np.mean(abs(residuals) <= self.threshold)), 1 / len(residuals))

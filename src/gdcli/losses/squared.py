@@ -27,11 +27,10 @@ class Squared(Loss):
     def log_likelihood(self, total: float, rows: Rows, is_scaled: bool) -> float | None:
         if rows.input_errors:  # each row's true input would be a parameter too
             return None
-        of_weights = 0.0 if rows.weights is None else float(np.log(rows.weights).sum())
         if not is_scaled:
-            return of_weights - total - len(rows) * math.log(math.tau) / 2
+            return rows.log_weight() - total - len(rows) * math.log(math.tau) / 2
         variance = 2 * total / len(rows)
-        return of_weights - len(rows) * float(1 + np.log(math.tau * variance)) / 2
+        return rows.log_weight() - len(rows) * float(1 + np.log(math.tau * variance)) / 2
 
 
 SQUARED: Loss = Squared()

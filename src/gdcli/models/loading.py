@@ -12,7 +12,7 @@ from gdcli.data.totals import REMEDY, row_of_sums
 from gdcli.models.model import Model
 from gdcli.models.text import ModelText, uncertain_inputs
 from gdcli.problem.errors import InputError, RowError, listing
-from gdcli.problem.rows import Rows
+from gdcli.problem.rows import Rows, parted
 from gdcli.problem.space import Array, Flags, Indexes
 lazy from gdcli.data.levels import NO_LEVEL, Levels, crossed, joined
 lazy from gdcli.models.row_formulas import RowFormula
@@ -130,9 +130,8 @@ class Usable:
         combinations, cells = crossed(list(by.values()))
         if (count := combinations.shape[1]) > MAX_GROUPS:
             raise InputError(f"--by makes {count:,} groups, past the limit of {MAX_GROUPS:,}.")
-        sizes = np.bincount(cells[self._places], minlength=count)
-        dropped = (np.bincount(cells) - sizes).tolist()
-        members = np.split(np.argsort(cells[self._places], kind="stable"), np.cumsum(sizes)[:-1])
+        members = parted(cells[self._places], count)
+        dropped = (np.bincount(cells) - [*map(len, members)]).tolist()
         for codes, rows, lost in zip(combinations.T.tolist(), members, dropped, strict=True):
             if NO_LEVEL not in codes:
                 levels = {c: by[c].names[code] for c, code in zip(by, codes, strict=True)}

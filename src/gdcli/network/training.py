@@ -17,6 +17,7 @@ from gdcli.problem.objective import Sample, Steps
 from gdcli.problem.oracle import Oracle
 from gdcli.problem.parameters import Parameters
 from gdcli.problem.problem import Problem
+from gdcli.problem.rows import shuffled_batches
 from gdcli.problem.space import Indexes, Point
 from gdcli.solve.loop import descend
 from gdcli.solve.methods.schedules import DEFAULT_DECAY, scheduled
@@ -65,10 +66,7 @@ def problem_of(objective: NetworkObjective) -> Problem:
 
 
 def shuffled(rows: int, size: int, seed: int) -> Iterator[Indexes]:
-    rng = np.random.default_rng([seed, 2])
-    while True:
-        order = rng.permutation(rows)
-        yield from (order[start : start + size] for start in range(0, rows, size))
+    return shuffled_batches(rows, size, [seed, 2])
 
 
 @dataclass(frozen=True, eq=False)

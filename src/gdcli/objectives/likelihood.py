@@ -44,9 +44,7 @@ class Likelihood(FitObjective):
         if self.model.has_kinks:
             return self._scores_squared(x)
         parts = self.over_blocks(
-            lambda rows: self.model.hessian(
-                x, rows.inputs, rows.weighted(rows.weighted(rows.observed))
-            )
+            lambda rows: self.model.hessian(x, rows.inputs, rows.counted(rows.observed))
         )
         return -np.sum(parts, axis=0) / len(self.rows)
 

@@ -1,7 +1,7 @@
 """The numbers that a model is fitted to."""
 
 import random
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -35,9 +35,16 @@ class Rows:
     def unweighted(self, values: Array) -> Array:
         return values if self.weights is None else values / self.weights
 
+    def counted(self, values: Array) -> Array:
+        """As a loss counts each row, which is by the square of its weight."""
+        return self.weighted(self.weighted(values))
+
     def total(self, costs: Array) -> float:
-        """With each row counted by the square of its weight."""
-        return float(np.sum(self.weighted(self.weighted(costs))))
+        return float(np.sum(self.counted(costs)))
+
+    def log_weight(self) -> float:
+        """What the weights add to a log-likelihood."""
+        return 0.0 if self.weights is None else float(np.log(self.weights).sum())
 
     def residuals(self, predicted: Array) -> Array:
         return self.weighted(predicted - self.observed)
@@ -48,6 +55,20 @@ class Rows:
             return self
         chosen = ((np.arange(most) + uniform(most, seed)) * (len(self) / most)).astype(int)
         return self[chosen if also is None or not len(also) else np.union1d(chosen, also)]
+
+
+def parted(codes: Indexes, count: int = 0) -> list[Indexes]:
+    """The rows that have each code, from 0 on, for at least `count` codes."""
+    ends = np.cumsum(np.bincount(codes, minlength=count))
+    return np.split(np.argsort(codes, kind="stable"), ends[:-1])
+
+
+def shuffled_batches(rows: int, size: int, seed: int | list[int]) -> Iterator[Indexes]:
+    """Epoch after epoch, each in a new order."""
+    rng = np.random.default_rng(seed)
+    while True:
+        order = rng.permutation(rows)
+        yield from (order[start : start + size] for start in range(0, rows, size))
 
 
 def uniform(count: int, seed: int) -> Array:

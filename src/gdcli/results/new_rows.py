@@ -13,6 +13,7 @@ from gdcli.formula.tokens import tokenize
 from gdcli.inference.curve import CurveOnRows
 from gdcli.models.text import column_named, find_column, read_side
 from gdcli.problem.errors import InputError, quoted
+from gdcli.problem.rows import parted
 from gdcli.problem.space import Array, Indexes
 from gdcli.results.saved_fit import Saved, SavedFit
 
@@ -47,8 +48,7 @@ class NewRows:
         known = zip(saved.by, zip(*saved.groups, strict=True), strict=True)
         factors = [self._as_known(column, [*dict.fromkeys(names)], rows) for column, names in known]
         combinations, cells = crossed(factors)
-        members = np.split(np.argsort(cells, kind="stable"), np.cumsum(np.bincount(cells))[:-1])
-        for codes, part in zip(combinations.T, members, strict=False):
+        for codes, part in zip(combinations.T, parted(cells), strict=False):
             key = tuple(factor.names[code] for factor, code in zip(factors, codes, strict=True))
             if key not in saved.groups:
                 raise InputError(f"The fit has no group {quoted(joined(key))}.")

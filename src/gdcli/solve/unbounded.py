@@ -92,7 +92,7 @@ def _is_certain(fit: FitObjective, x: Array, rows: Rows) -> Flags:
     assert link
     is_extreme = (rows.observed == 0) | (rows.observed == link.ceiling)
     misses = abs(link.inverse(fit.for_loss(x, rows)) - rows.observed)
-    return np.where(is_extreme, rows.weighted(rows.weighted(misses)), np.inf) < _CERTAIN
+    return np.where(is_extreme, rows.counted(misses), np.inf) < _CERTAIN
 
 
 def _idle_directions(problem: Problem[FitObjective], x: Array, with_certain: bool) -> Array:

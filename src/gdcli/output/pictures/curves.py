@@ -8,8 +8,8 @@ import numpy as np
 from gdcli.data.levels import joined
 from gdcli.inference.band import edges
 from gdcli.objectives.fit import fit_in
-from gdcli.problem.rows import Rows
-from gdcli.problem.space import Array, Indexes, vector
+from gdcli.problem.rows import Rows, parted
+from gdcli.problem.space import Array, vector
 from gdcli.results.fit import Fit
 
 _FEW_VALUES = 8  # of a second input, each of which gets a curve
@@ -63,7 +63,7 @@ def curves_of(fit: Fit, label: str = "") -> Iterator[Curve]:
     rows, factors = fit.case.rows, fit.case.data.factors
     has_cells = len(rows.inputs) > len(fit.inputs)
     cells = rows.inputs[-1] if has_cells else np.zeros(len(rows))
-    parts = _parted(cells)
+    parts = [part for part in parted(cells.astype(int)) if len(part)]
     counts = [max(len(np.unique(rows.inputs[i][p])) for p in parts) for i in range(len(fit.inputs))]
     varying = sorted((i for i, count in enumerate(counts) if count > 1), key=lambda i: -counts[i])
     axis, others = next(iter(varying), None), varying[1:]
@@ -73,7 +73,7 @@ def curves_of(fit: Fit, label: str = "") -> Iterator[Curve]:
         )
         curves = combination.max() + 1
         is_few = curves <= _FEW_VALUES * len(parts) and _FEWEST_PLACES * curves <= len(rows)
-        axis, parts = (axis, _parted(combination.ravel())) if is_few else (None, parts)
+        axis, parts = (axis, parted(combination.ravel())) if is_few else (None, parts)
     if axis is None:
         yield Curve(label, fit, rows, None)
         return
@@ -81,8 +81,3 @@ def curves_of(fit: Fit, label: str = "") -> Iterator[Curve]:
         names = [levels.names[levels.codes[part[0]]] for levels in factors.values()]
         values = [f"{fit.inputs[i]} = {rows.inputs[i][part[0]]:g}" for i in others]
         yield Curve(", ".join(filter(None, [label, joined(names), *values])), fit, rows[part], axis)
-
-
-def _parted(codes: Array | Indexes) -> list[Indexes]:
-    order = np.argsort(codes, kind="stable")
-    return np.split(order, np.flatnonzero(np.diff(codes[order])) + 1)

@@ -42,7 +42,7 @@ def _rows(index: int, curve: Curve, axis: int, count: int) -> Layer:
 
 def _density(index: int, curve: Curve, count: int) -> Iterator[Layer]:
     """Both have an area of 1 over the data's range, so the formula may leave out a constant."""
-    values, weights = curve.places, curve.rows.weighted(curve.rows.weighted(curve.rows.observed))
+    values, weights = curve.places, curve.rows.counted(curve.rows.observed)
     is_whole = not (values % 1).any() and np.ptp(values) < _MOST_BINS
     edges = np.arange(values.min() - 0.5, values.max() + 1) if is_whole else _edges(values)
     bars = np.histogram(values, edges, weights=weights, density=True)[0]

@@ -12,6 +12,7 @@ from gdcli.objectives.fit import FitObjective
 from gdcli.problem.box import Box
 from gdcli.problem.objective import Objective, Sample, Steps
 from gdcli.problem.oracle import Footsteps, Oracle
+from gdcli.problem.rows import shuffled_batches
 from gdcli.problem.space import TINY, Array, Indexes, Point, vector
 from gdcli.solve.methods.table import Method
 from gdcli.solve.methods.whitening import whitening
@@ -59,7 +60,7 @@ def at_rates(
 ) -> Steps:
     """The rule as it is published, in the parameters themselves."""
     size = len(oracle.problem.names)
-    batches = _shuffled(len(oracle.objective.rows), batching.size, seed)
+    batches = shuffled_batches(len(oracle.objective.rows), batching.size, seed)
     on_batches = _OnBatches(oracle, batches, batching.size, np.zeros(size), np.eye(size))
     steps = islice(on_batches.run(rule, start.x, rates), batching.total)
     footsteps = _footsteps(oracle)
@@ -80,7 +81,7 @@ def self_tuned(
     seed: int,
 ) -> Steps:
     """For no given rate. Each stage is whitened, cooled, averaged, and undone if it loses."""
-    batches = _shuffled(len(oracle.objective.rows), batching.size, seed)
+    batches = shuffled_batches(len(oracle.objective.rows), batching.size, seed)
     sample = oracle.on(oracle.objective.thinned) if oracle.objective.is_large else oracle
     x, caution, done, footsteps = vector(start.x), 1.0, 0, _footsteps(oracle)
     for length in _stage_lengths(batching.total):
@@ -140,13 +141,6 @@ def _footsteps(oracle: Oracle) -> Footsteps | None:
     if len(oracle.problem.names) <= _MOST_DRAWN:
         oracle.keep(Footsteps())
     return oracle.recall(Footsteps)
-
-
-def _shuffled(rows: int, size: int, seed: int) -> Iterator[Indexes]:
-    rng = np.random.default_rng(seed)
-    while True:
-        order = rng.permutation(rows)
-        yield from (order[start : start + size] for start in range(0, rows, size))
 
 
 def _stage_lengths(steps: int) -> list[int]:

@@ -12,7 +12,7 @@ from gdcli.objectives.levels import LevelObjective
 from gdcli.objectives.stack import Stack
 from gdcli.problem.box import Box
 from gdcli.problem.errors import InputError
-from gdcli.problem.rows import Rows, uniform
+from gdcli.problem.rows import Rows, parted, uniform
 from gdcli.problem.space import Array, Indexes, vector
 from gdcli.solve.methods.stacked import Descent, Descents
 from gdcli.solve.starts.equal_fits import EqualFits
@@ -39,7 +39,7 @@ class LevelSearch:
             model.in_cells(vector(box.upper)).max(axis=1),
         )
         cells = rows.inputs[-1].astype(int)
-        members = np.split(np.argsort(cells, kind="stable"), np.cumsum(np.bincount(cells))[:-1])
+        members = parted(cells)
         samples = [self._pooled[each].sample(_ROWS_PER_CELL, seed) for each in members if len(each)]
         self._cells, self._stack = np.unique(cells), Stack.of(model.typed, samples)
 

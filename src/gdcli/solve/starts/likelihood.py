@@ -155,7 +155,7 @@ class _Climbing:
     def _values(self, points: Array) -> Array:
         rows = self._ranking.rows
         each = self._ranking.model.predict(points[:, :, None], rows.inputs)
-        values = -rows.weighted(rows.weighted(each)).sum(axis=1)
+        values = -rows.counted(each).sum(axis=1)
         return np.where(np.isfinite(values), values, np.inf)
 
     def _is_lively(self, points: Array) -> Flags:
