@@ -6,7 +6,7 @@ from itertools import starmap
 from gdcli.models.formula import FormulaModel
 from gdcli.objectives.choosing import LIKELIHOOD, is_yes_or_no
 from gdcli.problem.errors import listing
-from gdcli.problem.parameters import EVERY
+from gdcli.problem.parameters import EVERY, family_of
 from gdcli.problem.rows import Rows
 from gdcli.solve.options import Bounds, Options
 lazy from gdcli.models.ranges import shapes, shares
@@ -30,12 +30,12 @@ def loss_for(
 def with_implied_bounds(options: Options, model: FormulaModel) -> tuple[Options, list[str]]:
     """For a typed likelihood, with a note. Those that are given come first."""
     given, formula = dict(options.bounds or {}), model.formula
-    free = [name for name in model.names if {name, name.partition("[")[0], EVERY}.isdisjoint(given)]
+    free = [name for name in model.names if {name, family_of(name), EVERY}.isdisjoint(given)]
     weights = shares(formula.graph, formula.root, free)
     ranges: Bounds = {
         **dict.fromkeys(shapes(formula.graph, formula.root, free), (0.0, None)),
         **dict.fromkeys(weights, (0.0, 1.0)),
     }
-    implied = {name.partition("[")[0]: sides for name, sides in ranges.items()}
+    implied = {family_of(name): sides for name, sides in ranges.items()}
     notes = [f"Kept from 0 to 1, as a mixture's weight: {listing(weights)}."] if weights else []
     return options._replace(bounds=implied | given or None), notes

@@ -14,7 +14,7 @@ from gdcli.inference.student import t_reach
 from gdcli.inference.summary import DEFAULT_LEVEL, Estimate, Summary, summarize
 from gdcli.losses.loss import RobustLoss
 from gdcli.objectives.fit import FitObjective, fit_in
-from gdcli.problem.box import Box
+from gdcli.problem.box import Box, sides
 from gdcli.problem.errors import InputError
 from gdcli.problem.problem import Problem
 from gdcli.problem.space import Array, Flags, Indexes, vector
@@ -151,7 +151,7 @@ def _edges(objective: FitObjective, x: Array, summary: Summary) -> Flags:
 
 def _within(box: Box | None, x: Array, edges: Flags) -> Box:
     """An edge that one parameter alone meets is a bound on it."""
-    lower, upper = box or (-np.inf, np.inf)
+    lower, upper = sides(box, len(x))
     return Box(np.where(edges[:, 0], x, lower), np.where(edges[:, 1], x, upper))
 
 
@@ -183,12 +183,12 @@ def _refitted(job: Job, solution: Solution, start: Array) -> Solution | None:
 
 
 def open_sides(names: Sequence[str], intervals: Array) -> tuple[Finding, ...]:
-    sides: dict[str, Flags] = {
+    ends: dict[str, Flags] = {
         "lower": intervals[:, 0] == -np.inf,
         "upper": intervals[:, 1] == np.inf,
     }
     return tuple(
         finding(Caveat.OPEN, side=side, names=affected)
-        for side, is_open in sides.items()
+        for side, is_open in ends.items()
         if (affected := list(compress(names, is_open)))
     )

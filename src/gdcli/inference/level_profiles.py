@@ -17,9 +17,10 @@ from gdcli.models.derived import Derived
 from gdcli.models.levels import LevelModel
 from gdcli.objectives.fit import FitObjective
 from gdcli.objectives.levels import LevelObjective
-from gdcli.problem.box import Box
+from gdcli.problem.box import Box, sides
+from gdcli.problem.parameters import family_of
 from gdcli.problem.rows import parted
-from gdcli.problem.space import TINY, Array, Flags, Indexes, vector
+from gdcli.problem.space import TINY, Array, Flags, Indexes
 
 _NONE = -1
 _FLAT = 1e-12  # an eigenvalue of a scaled curvature: the level leaves that direction open
@@ -74,9 +75,8 @@ class _Levels:
         for row, places in zip(self.places, own, strict=True):
             row[: len(common) + len(places)] = np.append(common, places)
         self.centres = np.append(centre, 0)[self.places]
-        sides = box or np.multiply.outer([-1, 1], np.full(len(centre), np.inf))
-        ends = zip(sides, (-np.inf, np.inf), strict=True)
-        self.sides = np.array([np.append(vector(side), end)[self.places] for side, end in ends])
+        ends = zip(sides(box, len(centre)), (-np.inf, np.inf), strict=True)
+        self.sides = np.array([np.append(side, end)[self.places] for side, end in ends])
         self._fits = list(self._parted(objective, model, level_of_cell))
         self._pulls, self._stiffnesses = self._others()
 
@@ -154,7 +154,7 @@ class _Levels:
             }
             if len(levels) == 1:
                 level, moved = levels.pop(), replace(each, places=slots)
-                first = known.setdefault((each.name.partition("[")[0], *slots), moved)
+                first = known.setdefault((family_of(each.name), *slots), moved)
                 x = self.centres[level, :, None]
                 found[level][number] = first if np.array_equal(first(x), moved(x)) else moved
         return found

@@ -21,7 +21,7 @@ from gdcli.models.text import (
 )
 from gdcli.problem.constraints import Constraints
 from gdcli.problem.errors import InputError, listing
-from gdcli.problem.parameters import Parameters
+from gdcli.problem.parameters import Parameters, family_of
 lazy from gdcli.data.replicates import check_replicates, note_lookalikes, stacked
 lazy from gdcli.models.derived import Derived, names_used, read_derived
 lazy from gdcli.models.members import Spelling, with_members
@@ -218,7 +218,7 @@ def _by_columns(by: list[str], table: Table) -> Iterator[str]:
 def _fixed_in(text: str, request: Request) -> dict[str, float]:
     """Less what only the other models have."""
     foreign = mentioned(*request.typed) - mentioned(text, *request.let)
-    return {n: v for n, v in request.fix.items() if n.partition("[")[0].strip() not in foreign}
+    return {n: v for n, v in request.fix.items() if family_of(n).strip() not in foreign}
 
 
 def _linear_models(table: Table, y: list[str], needs: Needs, through: str | None) -> list[str]:

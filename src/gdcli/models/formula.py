@@ -17,6 +17,7 @@ class FormulaModel:
     def __init__(self, formula: Formula, fixed: Sequence[float]) -> None:
         self.formula, self.fixed = formula, tuple(map(np.float64, fixed))
         self.names = tuple(formula.variables)
+        self.inputs = formula.others[len(fixed) :]
         self.linear = np.isin(self.names, linear_among(formula.graph, formula.root, self.names))
         self.has_kinks = bool(formula.kinks)
         self.operations = formula.length

@@ -11,6 +11,7 @@ from gdcli.formula.graph import Graph
 from gdcli.models.formula import FormulaModel
 from gdcli.models.model import Inputs
 from gdcli.models.text import Families
+from gdcli.problem.parameters import family_of
 from gdcli.problem.space import Array, Flags, Indexes
 
 
@@ -31,7 +32,7 @@ class Cells:
             [self._factors[column].names[code] for code in self._codes[column]]
             for column in self.families[name]
         )
-        stem = name.partition("[")[0]
+        stem = family_of(name)
         return [f"{stem}[{joined(each)}]" for each in zip(*labels, strict=True)]
 
     def first_levels(self, name: str, columns: Sequence[str]) -> list[str]:

@@ -14,6 +14,7 @@ from gdcli.models.loading import Case, Loaded
 from gdcli.models.reference import reference_levels
 from gdcli.models.text import Families, ModelText
 from gdcli.problem.errors import InputError
+from gdcli.problem.parameters import family_of
 
 MAX_MEMBERS = 3_000  # parameters in all, whose covariance grows as the square
 
@@ -76,7 +77,7 @@ class Spelling(NamedTuple):
         return (match for match in _MENTION.finditer(text) if self._columns(match["stem"]))
 
     def _columns(self, stem: str) -> list[tuple[str, ...]]:
-        return [by for name, by in self.families.items() if name.partition("[")[0] == stem]
+        return [by for name, by in self.families.items() if family_of(name) == stem]
 
     def _find(self, column: str, label: str) -> int | None:
         return self.factors[column].find(label)
@@ -93,8 +94,8 @@ def for_each_level(text: str, case: Case, spelling: Spelling) -> Iterator[tuple[
     if not names:
         yield "", text
         return
-    stems = {name.partition("[")[0]: name for name in (*case.model.names, *case.fixed)}
-    stems |= {name.partition("[")[0]: name for name in case.text.families}
+    stems = {family_of(name): name for name in (*case.model.names, *case.fixed)}
+    stems |= {family_of(name): name for name in case.text.families}
     whole = {typed: stems.get(name, name) for typed, name in names.items() if "[" not in name}
     families = {n: case.text.families[n] for n in whole.values() if n in case.text.families}
     if not families:

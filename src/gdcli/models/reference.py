@@ -19,7 +19,7 @@ _TRIES = 5  # points, of which one should be in the formula's domain
 
 def reference_levels(typed: FormulaModel, cells: Cells, given: Collection[str]) -> dict[str, float]:
     """Members to hold: at 0, or at 1 if they multiply. One of the `given` serves as well."""
-    inputs = len(typed.formula.others) - len(typed.fixed)
+    inputs = len(typed.inputs)
     rows = _ROWS_PER_PARAMETER * len(typed.names)
     for seed in range(_TRIES):
         x = 0.5 + uniform(len(typed.names), seed)

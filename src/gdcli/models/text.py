@@ -13,7 +13,7 @@ from gdcli.formula.statements import Expression, read_expression, read_scope, wi
 from gdcli.formula.tokens import Token, braced, tokenize
 from gdcli.models.formula import FormulaModel
 from gdcli.problem.errors import InputError, listing, nearest, quoted
-from gdcli.problem.parameters import Parameters
+from gdcli.problem.parameters import Parameters, family_of
 lazy from gdcli.data.replicates import stacking_hint
 
 MAX_PARAMETERS = 500
@@ -34,7 +34,7 @@ class ModelText(NamedTuple):
 
     @property
     def inputs(self) -> list[str]:
-        return self.typed.formula.others[len(self.fixed) :]
+        return self.typed.inputs
 
     @property
     def left_side(self) -> str:
@@ -116,7 +116,7 @@ def read_model(
         raise _no_input(
             names, [name for name in table.names if name not in columns.values()], table
         )
-    stems = tuple(name.partition("[")[0] + "[" for name in families)
+    stems = tuple(family_of(name) + "[" for name in families)
     levels = {n: v for n, v in fixed.items() if n.startswith(stems) and n not in families}
     fixed = {name: value for name, value in fixed.items() if name not in levels}
     parameters = [name for name in names if name not in inputs]
@@ -139,7 +139,7 @@ def read_model(
 
 
 def _families(indexed: Families, names: list[str], table: Table) -> Families:
-    stems = [name.partition("[")[0] for name in indexed]
+    stems = [family_of(name) for name in indexed]
     for stem in stems:
         if stems.count(stem) > 1 or (stem in names and stem not in table.names):
             raise InputError(
@@ -173,7 +173,7 @@ def _inputs(
 
 def _held(fixed: Mapping[str, float], parameters: list[str], others: set[str]) -> dict[str, float]:
     """By parameter, in the order given. `others` are names such as n in k=1..n, and families."""
-    families = {name.partition("[")[0] for name in parameters}
+    families = {family_of(name) for name in parameters}
     sizes = {name: value for name, value in fixed.items() if name in others - families}
     rest = respelled_keys({name: fixed[name] for name in fixed if name not in sizes}, fixed)
     held = sizes | Parameters(tuple(parameters)).spread("--fix", rest)

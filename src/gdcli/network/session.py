@@ -18,6 +18,7 @@ from gdcli.network.settings import Settings
 from gdcli.network.training import RATES, Run, Trainer, shuffled
 from gdcli.problem.errors import InputError, listing
 from gdcli.problem.finding import Finding, finding
+from gdcli.problem.space import significant
 from gdcli.solve.methods.table import METHODS
 from gdcli.solve.options import Options
 from gdcli.solve.trace import Observer
@@ -123,7 +124,7 @@ def _objective(dataset: Dataset, settings: Settings) -> NetworkObjective:
         is_wanted = has_classes and len(dataset.validation) > 0
         inputs = len(dataset.encoding.quantities) + len(dataset.encoding.categories)
         prior = min(_PRIOR_PER_INPUT * inputs, _STRONGEST_PRIOR)
-        decay = float(f"{prior / len(dataset.training):.1g}") if is_wanted else 0.0
+        decay = significant(prior / len(dataset.training), 1) if is_wanted else 0.0
     loss = CrossEntropy() if has_classes else HalfSquare()
     return NetworkObjective(Perceptron(widths, activation), loss, dataset.training, decay)
 

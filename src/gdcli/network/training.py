@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
 from itertools import count, islice
 from typing import NamedTuple, cast
 
@@ -18,9 +17,8 @@ from gdcli.problem.oracle import Oracle
 from gdcli.problem.parameters import Parameters
 from gdcli.problem.problem import Problem
 from gdcli.problem.rows import shuffled_batches
-from gdcli.problem.space import Indexes, Point
+from gdcli.problem.space import Indexes, Point, significant
 from gdcli.solve.loop import descend
-from gdcli.solve.methods.schedules import DEFAULT_DECAY, scheduled
 from gdcli.solve.methods.table import METHODS
 from gdcli.solve.options import Options
 from gdcli.solve.plan import Plan
@@ -125,7 +123,7 @@ class Trainer:
             assert isinstance(options.lr[0], int | float)
             return float(options.lr[0])
         widest = max(self.objective.model.widths[1:-1], default=1)
-        return float(f"{RATES.get(name, RATES['adam']) * (_WIDTH_OF_RATES / widest) ** 0.5:.1g}")
+        return significant(RATES.get(name, RATES["adam"]) * (_WIDTH_OF_RATES / widest) ** 0.5, 1)
 
     def _patience(self, options: Options, batches: int) -> Patience:
         """A rate or a schedule that is given is followed exactly, and so are given epochs."""
@@ -148,12 +146,10 @@ class Trainer:
         self, oracle: Oracle, options: Options, rate: float, epochs: int, monitor: Monitor
     ) -> Iterator[tuple[Floats, float]]:
         """With no given rate, an epoch ends at the mean of its steps, which averages out noise."""
-        method, given = METHODS[self.method(options)], options.given()
-        rule = partial(method.steps, **{k: given.get(k, v) for k, v in method.constants.items()})
+        rule = METHODS[self.method(options)].rule(options.given())
         rows, size = len(self.dataset.training), self.batch_size(options)
         batches = math.ceil(rows / size)
-        decay = DEFAULT_DECAY if options.decay is None else options.decay
-        planned = scheduled(rate, options.schedule, decay, epochs * batches)
+        planned = options.rates(rate, epochs * batches)
         rates: Iterator[Point] = (each * monitor.heat for each in planned)
         batched = oracle.on(OnBatches(self.objective, shuffled(rows, size, options.seed), size))
         steps = rule(batched, batched.sample(_point(self.start)), rates)

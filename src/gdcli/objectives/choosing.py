@@ -22,8 +22,7 @@ _MANY_LEVELS = 16  # with fewer parameters, their slopes on every row cost no mo
 def is_yes_or_no(model: FormulaModel, rows: Rows) -> bool:
     """Whether the rows hold only 0 and 1, under an S-shaped curve."""
     formula, is_binary = model.formula, (rows.observed == 0) | (rows.observed == 1)
-    inputs = formula.others[len(model.fixed) :]
-    return bool(is_binary.all()) and is_sigmoid(formula.graph, formula.root, inputs)
+    return bool(is_binary.all()) and is_sigmoid(formula.graph, formula.root, model.inputs)
 
 
 def check_rows(rows: Rows, loss: str) -> None:

@@ -3,7 +3,9 @@
 import math
 from typing import NamedTuple
 
-from gdcli.problem.space import Mask, Point, any_true, each, listed
+lazy import numpy as np
+
+from gdcli.problem.space import Array, Mask, Point, any_true, each, listed
 
 
 class Box(NamedTuple):
@@ -35,3 +37,8 @@ class Box(NamedTuple):
             return ((above if move > 0 else below) / move or math.inf) if move else math.inf
 
         return min(listed(each(room, self.lower - x, self.upper - x, direction)))
+
+
+def sides(box: Box | None, size: int) -> Array:
+    """The lower bounds and the upper, as two rows, also where there are none."""
+    return np.array([np.broadcast_to(side, size) for side in box or (-math.inf, math.inf)])

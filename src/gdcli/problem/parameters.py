@@ -15,6 +15,11 @@ EVERY = "*"  # in an option, it stands for each variable that is not named
 _MOST_SHOWN = 4  # in a sentence
 
 
+def family_of(name: str) -> str:
+    """The x of x[3] and of x[treated]. Any other name is its own."""
+    return name.partition("[")[0]
+
+
 @dataclass(frozen=True)
 class Parameters:
     names: tuple[str, ...]
@@ -40,7 +45,7 @@ class Parameters:
 
     @cached_property
     def _stems(self) -> list[str]:
-        return [name.partition("[")[0] for name in self.names]
+        return [family_of(name) for name in self.names]
 
     def with_hidden(self, count: int) -> Parameters:
         return replace(self, names=self.names + ("a part of the formula",) * count, hidden=count)

@@ -91,6 +91,11 @@ def is_finite(x: Point) -> bool:
     return largest(x) < math.inf
 
 
+def significant(value: float, digits: int) -> float:
+    """Rounded to so many digits."""
+    return float(f"{value:.{digits}g}")
+
+
 def quietly(x: Point) -> AbstractContextManager[object]:
     """Trial points overflow as a matter of course, which NumPy would warn of."""
     return nullcontext() if isinstance(x, float) else np.errstate(all="ignore")

@@ -145,7 +145,7 @@ def _one(saved: Json) -> SavedFit:
         left_side,
         curve,
         columns,
-        typed.formula.others[len(typed.fixed) :],
+        typed.inputs,
         {n: datetime.fromisoformat(day) for n, day in saved["date_origins"].items()},
         dict(saved["units"]),
         levels,

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Literal
 
 from gdcli.problem.errors import InputError
-from gdcli.problem.space import TINY, largest, quietly
+from gdcli.problem.space import TINY, largest, quietly, significant
 from gdcli.solve.job import Job, Strategy
 from gdcli.solve.methods.table import METHODS, Family
 from gdcli.solve.options import Options
@@ -103,8 +103,8 @@ def _rates_at(run: Solution, where: Literal["minimum", "start"]) -> Rates | None
     if not TINY < most < math.inf:
         return None
     least = least if least > _LEVEL * most else most
-    best = _rounded(2 / (least + most), 12)
-    return Rates(_rounded(2 / most, 12), best if _is_usual(best) else None, where)
+    best = significant(2 / (least + most), 12)
+    return Rates(significant(2 / most, 12), best if _is_usual(best) else None, where)
 
 
 def _remedies(options: Options, failure: Solution, rates: Rates | None) -> Iterator[Options]:
@@ -119,7 +119,7 @@ def _remedies(options: Options, failure: Solution, rates: Rates | None) -> Itera
         yield (options := options._replace(max_iter=None))
     if rates and rates.best_lr:
         for share in _SHARES_OF_BEST:
-            yield options._replace(lr=(_rounded(share * rates.best_lr, 3),))
+            yield options._replace(lr=(significant(share * rates.best_lr, 3),))
     elif failure.plan.rate is not None and METHODS[options.methods[0]].family is Family.FIXED_RATE:
         yield from _other_rates(options, failure)
 
@@ -131,7 +131,7 @@ def _other_rates(options: Options, failure: Solution) -> Iterator[Options]:
         yield options._replace(lr=())
     is_thrown = failure.status in (Status.DIVERGED, Status.UNDEFINED)
     if (is_thrown or failure.problem.is_programme) and isinstance(rate, float):
-        yield from (options._replace(lr=(_rounded(rate / cut, 3),)) for cut in _CUTS)
+        yield from (options._replace(lr=(significant(rate / cut, 3),)) for cut in _CUTS)
     if failure.status is Status.OSCILLATING and not options.schedule:
         yield options._replace(schedule="exponential")
         yield options._replace(schedule="exponential", decay=_SLOW_DECAY)
@@ -149,8 +149,6 @@ def _nudged_starts(failure: Solution) -> Iterator[dict[str, float]]:
         return
     for origin in (failure.start, failure.x):
         nudged = failure.problem.clip(origin + (lower - failure.x) / _NUDGE)
-        yield {name: _rounded(v, 2) for name, v in failure.problem.parameters.named(nudged).items()}
-
-
-def _rounded(value: float, digits: int) -> float:
-    return float(f"{value:.{digits}g}")
+        yield {
+            name: significant(v, 2) for name, v in failure.problem.parameters.named(nudged).items()
+        }

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from gdcli.problem.space import Point, quietly
+from gdcli.problem.space import Point, quietly, significant
 from gdcli.solve.job import Job
 from gdcli.solve.methods.table import METHODS
 from gdcli.solve.planning import natural_rate
@@ -51,7 +51,7 @@ def sweep(job: Job, start: Point) -> Solution:
     job = job.limited(None if job.options.max_iter else SWEEP_CYCLES)
 
     def best_with(rates: Iterable[float]) -> float:
-        for rate in (float(f"{rate:.2g}") for rate in rates):
+        for rate in (significant(rate, 2) for rate in rates):
             if rate not in runs and not any_interrupted(runs.values()):
                 runs[rate] = job.with_options(lr=(rate,), sweep=False).run(start)
         winner = best_of(list(runs.values()))

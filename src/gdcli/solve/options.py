@@ -1,10 +1,12 @@
 """How to solve a problem. Each field is the command-line option of the same name."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from os import PathLike
 from typing import Any, Literal, NamedTuple, TypeGuard
 
-from gdcli.problem.parameters import EVERY, Values
+from gdcli.problem.parameters import EVERY, Values, family_of
+from gdcli.problem.space import Point
+from gdcli.solve.methods.schedules import scheduled
 from gdcli.solve.methods.table import METHOD_OPTIONS, METHODS
 
 type Bounds = Mapping[str, tuple[float | None, float | None]]
@@ -52,6 +54,10 @@ class Options(NamedTuple):
         defaults = self._field_defaults
         return {name: value for name, value in self._asdict().items() if value != defaults[name]}
 
+    def rates(self, rate: Point, total: int) -> Iterator[Point]:
+        """From the first one on, as the schedule has them in a run of `total` steps."""
+        return scheduled(rate, self.schedule, self.decay, total)
+
     def names(self) -> set[str]:
         """The variables that the options mention."""
         options = (self.x0, self.bounds, *(rate for rate in self.lr if not self.is_by_method(rate)))
@@ -72,7 +78,7 @@ class Options(NamedTuple):
 
     def among(self, names: Collection[str]) -> Options:
         """For one of several fits, less what it says of variables that only the others have."""
-        known = {*names, *(name.partition("[")[0] for name in names), EVERY}
+        known = {*names, *(family_of(name) for name in names), EVERY}
         return self if self.names() <= known else self.renamed(lambda n: n if n in known else None)
 
     def is_by_method(self, rate: Values) -> TypeGuard[Mapping[str, float]]:

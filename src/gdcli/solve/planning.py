@@ -1,7 +1,7 @@
 """From a method's name and the options to a plan that the loop can run."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from itertools import product
 from typing import Any
@@ -10,10 +10,9 @@ from gdcli.problem.errors import InputError
 from gdcli.problem.objective import Sample, Steps
 from gdcli.problem.oracle import Oracle
 from gdcli.problem.problem import Problem
-from gdcli.problem.space import TINY, Point, largest, quietly
+from gdcli.problem.space import TINY, Point, largest, quietly, significant
 from gdcli.solve.loop import descend
 from gdcli.solve.methods import auto
-from gdcli.solve.methods.schedules import DEFAULT_DECAY, scheduled
 from gdcli.solve.methods.searching import backtracking
 from gdcli.solve.methods.table import METHODS, Family, Method
 from gdcli.solve.options import Options
@@ -93,9 +92,7 @@ def _given_rate(problem: Problem, options: Options) -> Point | None:
 
 
 def _for_rule(problem: Problem, start: Point, options: Options, method: Method, plan: Plan) -> Plan:
-    given = options.given()
-    constants = {name: given.get(name, value) for name, value in method.constants.items()}
-    rule: Callable[..., Steps] = partial(method.steps, **constants)
+    rule = method.rule(options.given())
     if plan.method == "gd" and options.batch_size:
         plan = plan._replace(method="sgd")
     if plan.method == "gd" and options.epochs:  # each is one step, on all the rows
@@ -107,7 +104,7 @@ def _for_rule(problem: Problem, start: Point, options: Options, method: Method, 
 
     def at(rate: Point, options: Options) -> Plan:
         def steps(oracle: Oracle, start: Sample) -> Steps:
-            return rule(oracle, start, _rates(rate, options, plan.max_iter))
+            return rule(oracle, start, options.rates(rate, plan.max_iter))
 
         return plan._replace(steps=steps, rate=rate, decays=options.schedule is not None)
 
@@ -133,7 +130,7 @@ def _piloted(
         return 1 if run.status in (Status.MAX_ITER, Status.STALLED) else 2, run.loss
 
     guess = natural_rate(problem, start, method)
-    rates = [float(f"{guess * share:.1g}") for share in _PILOT_SHARES]
+    rates = [significant(guess * share, 1) for share in _PILOT_SHARES]
     (failed, _), rate = min((demerit(at(rate, options), _PILOT_CYCLES), rate) for rate in rates)
     if failed and method.rate_is_length and not options.schedule:
         # Steps of a fixed length never settle, unless they shrink.
@@ -146,23 +143,15 @@ def _piloted(
     return plan._replace(remarks=(finding(Remark.CHOSE_RATE, method=plan.method, rate=rate),))
 
 
-def _rates(rate: Point, options: Options, total: int) -> Iterator[Point]:
-    decay = DEFAULT_DECAY if options.decay is None else options.decay
-    return scheduled(rate, options.schedule, decay, total)
-
-
 def _on_minibatches(
     plan: Plan, rule: Callable[..., Steps], method: Method, options: Options
 ) -> Plan:
-    def schedule(rate: Point, total: int) -> Iterator[Point]:
-        return _rates(rate, options, total)
-
     def steps(oracle: Oracle[Any], start: Sample) -> Steps:
         batching = Batching.for_rows(len(oracle.objective.rows), options.batch_size, options.epochs)
         if plan.rate is not None:
-            rates = schedule(plan.rate, batching.total)
+            rates = options.rates(plan.rate, batching.total)
             return at_rates(oracle, start, rule, batching, rates, options.seed)
-        given = schedule if options.schedule else None
+        given = options.rates if options.schedule else None
         return self_tuned(oracle, start, rule, batching, method, given, options.seed)
 
     return plan._replace(

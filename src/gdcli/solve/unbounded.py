@@ -8,7 +8,7 @@ import numpy as np
 
 from gdcli.objectives.fit import FitObjective, fit_in
 from gdcli.objectives.likelihood import Likelihood
-from gdcli.problem.box import Box
+from gdcli.problem.box import Box, sides
 from gdcli.problem.linearization import resolved, triangle_of
 from gdcli.problem.problem import Problem
 from gdcli.problem.rows import Rows
@@ -55,7 +55,7 @@ def _failed(run: Solution, kind: Outcome, flags: Flags) -> Solution:
 
 def _stopped_at_zero(job: Job, run: Solution, flags: Flags) -> Solution:
     x, problem = vector(run.x), run.problem
-    lower, upper = problem.box or (-np.inf, np.inf)
+    lower, upper = sides(problem.box, len(x))
     box = Box(np.where(flags & (x > 0), 0, lower), np.where(flags & (x < 0), 0, upper))
     again = job._replace(problem=replace(problem, box=box)).quiet().run(np.where(flags, 0, x))
     names = list(compress(problem.names, flags))

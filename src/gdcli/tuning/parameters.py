@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from gdcli.problem.errors import InputError, listing, quoted
 from gdcli.problem.parameters import Parameters
+from gdcli.problem.space import significant
 
 type Setting = dict[str, float | str]  # a choice is given by the label of its level
 
@@ -71,7 +72,7 @@ class Parameter(NamedTuple):
     def value(self, coordinate: float) -> float:
         """What the program is given: never outside the bounds, whatever rounding does."""
         # To the digits that a double is sure of, or exp(log(0.1)) would not be 0.1.
-        value = float(f"{math.exp(coordinate):.15g}") if self.log else coordinate
+        value = significant(math.exp(coordinate), 15) if self.log else coordinate
         value = min(max(value, self.low), self.high)
         return round(value) if self.integer else float(value) + 0.0  # which makes -0 into 0
 

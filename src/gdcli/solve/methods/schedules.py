@@ -6,7 +6,7 @@ from itertools import count, repeat
 
 from gdcli.problem.space import Point
 
-DEFAULT_DECAY = 0.01
+_DEFAULT_DECAY = 0.01
 
 # The share of the rate that is left at step k, given the decay and the number of steps planned.
 SCHEDULES: dict[str, Callable[[int, float, int], float]] = {
@@ -17,7 +17,10 @@ SCHEDULES: dict[str, Callable[[int, float, int], float]] = {
 }
 
 
-def scheduled(rate: Point, schedule: str | None, decay: float, total: int) -> Iterator[Point]:
+def scheduled(
+    rate: Point, schedule: str | None, decay: float | None, total: int
+) -> Iterator[Point]:
     if schedule is None:
         return repeat(rate)
+    decay = _DEFAULT_DECAY if decay is None else decay
     return (rate * SCHEDULES[schedule](k, decay, total) for k in count())

@@ -26,6 +26,10 @@ class Method(NamedTuple):
     cooling: float = 0.5  # the power with which its rate must fall, on minibatches
     batches: bool = False  # can run on minibatches
 
+    def rule(self, given: Mapping[str, Any]) -> Callable[..., Any]:
+        """Its steps, with the constants that are among the `given` options."""
+        return partial(self.steps, **{k: given.get(k, v) for k, v in self.constants.items()})
+
     def options(self) -> set[str]:
         if self.family is Family.APPROXIMATION:
             return {"lr", "noise", "budget"}

@@ -12,7 +12,7 @@ import numpy as np
 
 from gdcli.models.formula import FormulaModel
 from gdcli.objectives.fit import FitObjective
-from gdcli.problem.box import Box
+from gdcli.problem.box import Box, sides
 from gdcli.problem.errors import InputError, listing
 from gdcli.problem.oracle import Oracle
 from gdcli.problem.parameters import Parameters
@@ -61,9 +61,8 @@ class _Pooling(NamedTuple):
 
     def starts(self) -> list[Array]:
         model, fit, typed = self.model, self.problem.objective, self.model.typed
-        sides = self.problem.box or np.multiply.outer([-1, 1], np.full(len(self.given), np.inf))
         # A level that is held, as a reference is, thereby holds its whole family.
-        lower, upper = (model.in_cells(vector(side)) for side in sides)
+        lower, upper = map(model.in_cells, sides(self.problem.box, len(self.given)))
         box = Box(lower.max(axis=1), np.maximum(upper.min(axis=1), lower.max(axis=1)))
         known = np.fmax.reduce(model.in_cells(self.given), axis=1)
         given = {n: x for n, x in zip(typed.names, known.tolist(), strict=True) if not np.isnan(x)}

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gdcli.problem.box import Box
-from gdcli.problem.space import TINY, Array, Flags, Indexes, vector
+from gdcli.problem.box import Box, sides
+from gdcli.problem.space import TINY, Array, Flags, Indexes
 from gdcli.solve.starts.magnitudes import MagnitudeDraw
 from gdcli.solve.starts.misfit import leaves_only_noise, worst_stretch
 from gdcli.solve.starts.spectrum import Spectrum
@@ -56,8 +56,7 @@ class Pursuit:
         self._names, self._order = fit.model.names, np.argsort(structure.axis, kind="stable")
         self._style, self._rng = _NARROW, np.random.default_rng(seed)
         self._spectrum = Spectrum(structure.axis, fit.rows.observed, 0)
-        sides = [np.resize(vector(side), len(self._names)) for side in box or (-np.inf, np.inf)]
-        self._lower, self._upper = sides
+        self._lower, self._upper = sides(box, len(self._names))
         self._is_linear = np.isin(self._names, structure.linear)
         lower, median, upper = np.quantile(fit.rows.observed, [0.1, 0.5, 0.9])
         self._sign = 1 if upper - median >= median - lower else -1  # peaks, or dips

@@ -26,10 +26,7 @@ class Structure:
     ) -> None:
         model = fit.model
         self.graph, self.root = model.formula.graph, model.formula.root
-        fixed, inputs = (
-            model.formula.others[: len(model.fixed)],
-            model.formula.others[len(model.fixed) :],
-        )
+        fixed, inputs = model.formula.others[: len(model.fixed)], model.inputs
         self.columns = dict(zip(inputs, fit.rows.inputs, strict=True))
         self.constants = {**dict(zip(fixed, model.fixed, strict=True)), **given}
         linear = compress(model.names, model.linear & (not is_density))
