@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gdcli.inference.uncertainty import TAKES_PART
+from gdcli.inference.uncertainty import is_open
 from gdcli.losses.links import Link
 from gdcli.models.model import Inputs, Model
 from gdcli.objectives.blocks import BLOCK
@@ -42,6 +42,6 @@ def band(model: Model, x: Array, inputs: Inputs, root: Array, undetermined: Arra
             slopes = np.nan_to_num(table[:, 1:], posinf=np.inf, neginf=-np.inf)
             errors = np.hypot.reduce(slopes @ root, axis=1, initial=0)
             # A row unlike the fitted ones can depend on what they left open.
-            is_open = abs(slopes @ undetermined) > TAKES_PART * (abs(slopes) @ abs(undetermined))
-        found[:, rows] = table[:, 0], np.where(is_open.any(axis=1), np.nan, errors)
+            errors[is_open(slopes, undetermined)] = np.nan
+        found[:, rows] = table[:, 0], errors
     return np.where(np.isfinite(found), found, np.nan)

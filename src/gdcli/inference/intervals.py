@@ -26,7 +26,7 @@ from gdcli.verdict.finding import Caveat, Finding, Remark, finding
 from gdcli.verdict.terrain import Terrain
 lazy from gdcli.inference.level_profiles import profile_levels
 lazy from gdcli.inference.profile import profile
-lazy from gdcli.inference.tether import Limits
+lazy from gdcli.inference.tether import Limits, surface_of
 lazy from gdcli.models.derived import Derived
 lazy from gdcli.models.levels import LevelModel
 lazy from gdcli.solve.strategies.equal_fits import with_equal_fits
@@ -166,11 +166,7 @@ def _reach(objective: FitObjective, x: Array, summary: Summary) -> float:
 
 
 def _surface(objective: FitObjective, points: Array, _: Indexes) -> tuple[Array, Array, Array]:
-    rows = len(objective.rows)
-    values, gradients, curvatures = zip(
-        *((*objective.evaluate(x), objective.curvature(x)) for x in points), strict=True
-    )
-    return rows * np.array(values), rows * np.array(gradients), rows * np.array(curvatures)
+    return surface_of([objective] * len(points), points)
 
 
 def _refitted(job: Job, solution: Solution, start: Array) -> Solution | None:

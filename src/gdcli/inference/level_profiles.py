@@ -12,7 +12,7 @@ from functools import partial
 import numpy as np
 
 from gdcli.inference.profile import Profile, profile
-from gdcli.inference.tether import Limits
+from gdcli.inference.tether import Limits, surface_of
 from gdcli.models.derived import Derived
 from gdcli.models.levels import LevelModel
 from gdcli.objectives.fit import FitObjective
@@ -101,13 +101,7 @@ class _Levels:
         return values, gradients + self._pulls[chosen] + bends, curvatures + stiffnesses
 
     def _own_rows(self, points: Array, levels: Indexes) -> tuple[Array, Array, Array]:
-        fits = [self._fits[level] for level in levels]
-        parts = ((*fit.evaluate(x), fit.curvature(x)) for fit, x in zip(fits, points, strict=True))
-        rows = np.array([len(fit.rows) for fit in fits])
-        values, gradients, curvatures = (
-            (np.array(each).T * rows).T for each in zip(*parts, strict=True)
-        )
-        return values, gradients, curvatures
+        return surface_of([self._fits[level] for level in levels], points)
 
     def _parted(
         self, objective: FitObjective, model: LevelModel, level_of_cell: Indexes

@@ -13,7 +13,8 @@ from gdcli.inference.tether import Limits, Quantity
 from gdcli.objectives.fit import fit_in
 from gdcli.objectives.stack import Stack
 from gdcli.problem.space import Array, Indexes
-from gdcli.solve.strategies.groups import Stacked, scaled_curvatures
+from gdcli.solve.methods.stacked import scaled_curvatures
+from gdcli.solve.strategies.groups import Stacked
 from gdcli.verdict.finding import Caveat, finding
 lazy from gdcli.inference.profile import profile
 
@@ -98,7 +99,7 @@ def estimates_of(
 
 def _roots(stacked: Stacked, groups: Indexes) -> Array:
     """Of each covariance, for a variance of 1. A held parameter has no share in it."""
-    scaled, lengths = (part[groups] for part in scaled_curvatures(stacked))
+    scaled, lengths = (part[groups] for part in scaled_curvatures(stacked.products, stacked.held))
     shares = ~stacked.held.T[groups] / lengths
     return np.asarray(shares[..., None] * np.linalg.inv(np.linalg.cholesky(scaled)).mT)
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gdcli.inference.student import t_reach
-from gdcli.inference.uncertainty import TAKES_PART, Uncertainty, estimate
+from gdcli.inference.uncertainty import Uncertainty, estimate, is_open
 from gdcli.losses.loss import RobustLoss
 from gdcli.losses.squared import SQUARED
 from gdcli.losses.typed import TYPED
@@ -91,7 +91,7 @@ def summarize(
     values, slopes = _quantities(x, derived)
     spreads = slopes @ root if derived else root
     errors = np.where(
-        _is_determined(slopes, uncertainty), np.hypot.reduce(spreads, 1, initial=0), np.nan
+        is_open(slopes, uncertainty.undetermined), np.nan, np.hypot.reduce(spreads, 1, initial=0)
     )
     errors[: len(x)] = uncertainty.errors if is_near else np.nan
     is_held = np.append(uncertainty.held, np.full(len(derived), False))
@@ -148,12 +148,6 @@ def _quantities(x: Array, derived: Sequence[Quantity]) -> tuple[Array, Array]:
     outputs = [np.ravel(quantity(x[:, None])) for quantity in derived]
     table = np.vstack([np.column_stack([x, np.eye(len(x))]), *outputs])
     return table[:, 0], table[:, 1:]
-
-
-def _is_determined(slopes: Array, uncertainty: Uncertainty) -> Flags:
-    free = uncertainty.undetermined
-    is_open = abs(slopes @ free) > TAKES_PART * (abs(slopes) @ abs(free))
-    return ~np.asarray(is_open.any(axis=1))
 
 
 def _residual_squares(objective: FitObjective, rows: Rows, x: Array) -> float:

@@ -12,6 +12,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from gdcli.objectives.fit import FitObjective
 from gdcli.problem.box import Box
 from gdcli.problem.constraints import Constraints
 from gdcli.problem.space import TINY, Array, Flags, Indexes
@@ -27,6 +28,16 @@ _RIDGE = 1e-13  # just above rounding, so that a flat direction can be solved
 _FIRST_DAMPING, _DAMPING_FACTOR = 1e-4, 30
 _PASSES = 3  # to find the bounds and constraints that a step meets
 _CONSTRAINT_GIVE = 1e-4  # standard errors: a constraint is a very stiff spring
+
+
+def surface_of(fits: Sequence[FitObjective], points: Array) -> tuple[Array, Array, Array]:
+    """What a `Surface` gives, with each point on a fit of its own."""
+    parts = ((*fit.evaluate(x), fit.curvature(x)) for fit, x in zip(fits, points, strict=True))
+    rows = np.array([len(fit.rows) for fit in fits])
+    values, gradients, curvatures = (
+        (np.array(each).T * rows).T for each in zip(*parts, strict=True)
+    )
+    return values, gradients, curvatures
 
 
 class Limits(NamedTuple):

@@ -13,7 +13,7 @@ from gdcli.problem.oracle import Oracle
 from gdcli.problem.space import TINY, Array, Flags
 lazy from gdcli.inference.constrained import free_modes
 
-TAKES_PART = 1e-6  # a smaller share of a direction is the rounding of the decomposition
+_TAKES_PART = 1e-6  # a smaller share of a direction is the rounding of the decomposition
 # A nonlinear fit so near singular, with an error so many times its parameter, has run away.
 _NEAR_SINGULAR, _MEANINGLESS_ERROR = 1e-5, 1e3
 _LEAST_SCATTER = 1e-6  # the loss's noise over this: data with no scatter is matched no closer
@@ -53,7 +53,7 @@ def estimate(oracle: Oracle[FitObjective], x: Array, is_absolute: bool) -> Uncer
     singular, _, basis = modes
     known = resolved(singular)
     shares = basis[:, ~known] * np.where(linear.lengths > TINY, linear.lengths, 1)[:, None]
-    undetermined = basis[:, ~known] * (abs(shares) > TAKES_PART)
+    undetermined = basis[:, ~known] * (abs(shares) > _TAKES_PART)
     determined = ~held & ~undetermined.any(axis=1)
     freedom = rows - int(known.sum())
     is_scaled = not is_absolute or (is_robust and freedom > 0)
@@ -70,6 +70,12 @@ def estimate(oracle: Oracle[FitObjective], x: Array, is_absolute: bool) -> Uncer
         variance -= remaining**2 * rows / max(freedom, 1)
     distance = remaining / math.sqrt(max(variance / rows, oracle.noise(x) / _LEAST_SCATTER))
     return Uncertainty(root, undetermined, held, determined, freedom, of_loss, distance)
+
+
+def is_open(slopes: Array, undetermined: Array) -> Flags:
+    """For each row of slopes, whether its quantity moves along what the data leaves free."""
+    moves = abs(slopes @ undetermined) > _TAKES_PART * (abs(slopes) @ abs(undetermined))
+    return np.asarray(moves.any(axis=1))
 
 
 def _dispersion(objective: FitObjective, x: Array, freedom: int) -> float:

@@ -125,10 +125,7 @@ class FitObjective[M: Model = Model](Objective):
     def curvature(self, x: Array) -> Array:
         """Gauss and Newton's Hessian."""
         products = self._products(x)[1]
-        if len(products) > 1:
-            return products[:-1, :-1]
-        blocks = self.over_blocks(lambda rows: (s := self.system(x, rows)[:-1]) @ s.T)
-        return np.asarray(sum(blocks)) / len(self.rows)
+        return products[:-1, :-1] if len(products) > 1 else self._slope_products(x)
 
     def linearize(self, x: Point, precise: bool = False) -> Linearization:
         """`precise` takes Jᵀr in extended precision, which badly conditioned fits need."""
@@ -196,6 +193,11 @@ class FitObjective[M: Model = Model](Objective):
         scale = self.natural_scale(x)
         effects = self.thinned._slope_sizes(x + _MATTERS * scale) * scale
         return bool((effects < _NO_EFFECT * self._data_size).any())
+
+    def _slope_products(self, x: Array) -> Array:
+        """JᵀJ/rows."""
+        blocks = self.over_blocks(lambda rows: (slopes := self.system(x, rows)[:-1]) @ slopes.T)
+        return np.asarray(sum(blocks)) / len(self.rows)
 
     def _slope_sizes(self, x: Point) -> Array:
         """For each parameter, over the rows."""

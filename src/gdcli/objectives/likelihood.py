@@ -42,7 +42,7 @@ class Likelihood(FitObjective):
     def information(self, x: Array) -> Array:
         """For each row, on average. At a kink it is taken from the scores, having no other."""
         if self.model.has_kinks:
-            return self._scores_squared(x)
+            return self._slope_products(x)
         parts = self.over_blocks(
             lambda rows: self.model.hessian(x, rows.inputs, rows.counted(rows.observed))
         )
@@ -64,10 +64,6 @@ class Likelihood(FitObjective):
         rows = self.rows.sample(_NOISE_ROWS)
         bounds = self.model.rounding(vector(x), rows.inputs) * rows.observed
         return rows.total(np.nan_to_num(bounds, posinf=0)) / len(rows)
-
-    def _scores_squared(self, x: Array) -> Array:
-        systems = self.over_blocks(lambda rows: (scores := self.system(x, rows)[:-1]) @ scores.T)
-        return np.asarray(sum(systems) / len(self.rows))
 
     @override
     def _slope_sizes(self, x: Point) -> Array:

@@ -3,7 +3,6 @@
 import os
 import shlex
 from dataclasses import dataclass
-from typing import Any
 
 from gdcli.results.record import optional, private
 from gdcli.results.result import Result
@@ -44,19 +43,16 @@ def tuning_of(search: Search, domain: Domain, command: list[str]) -> Tuning:
     along = [] if is_target else slices.slices(ledger, domain, end.x)
     latest = search.rows[-1]["value"] if search.rows else shown(start.mean)
 
-    def named(setting: Setting) -> dict[str, Any]:
-        return domain.unlabelled(setting)
-
     return Tuning(
         status=status.value,
         message=in_words(findings),
         method=search.method,
-        solution=named(end.x),
+        solution=domain.unlabelled(end.x),
         value=shown(end.mean) if end.values else latest,
         stderr=end.stderr,
         cycle=search.cycles - 1 if search.cycles else None,
         evaluations=len(ledger.runs),
-        start=named(start.x),
+        start=domain.unlabelled(start.x),
         start_value=shown(start.mean),
         start_stderr=start.stderr,
         beats_start=beats_start,
@@ -66,7 +62,7 @@ def tuning_of(search: Search, domain: Domain, command: list[str]) -> Tuning:
         failures=len(ledger.failures),
         outliers=start.outliers + (end is not start) * end.outliers,
         resumed=ledger.resumed,
-        trace=[row | {"solution": named(row["solution"])} for row in search.rows],
+        trace=[row | {"solution": domain.unlabelled(row["solution"])} for row in search.rows],
         outputs=[shown(run.value) for run in ledger.runs],
         best_so_far=[*map(shown, ledger.best_so_far(abs if is_target else float))],
         slices=along,

@@ -1,6 +1,6 @@
 """What every method leaves behind."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -11,7 +11,6 @@ from gdcli.tuning.running.executors import Disconnected
 from gdcli.verdict.status import Status
 
 type Row = dict[str, Any]  # of the trace, as users see it
-type RowWriter = Callable[[Row], None]
 
 
 class Search:

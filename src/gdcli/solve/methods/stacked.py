@@ -124,6 +124,17 @@ def gain(products: Array, move: Array) -> Array:
     return np.asarray(-np.einsum("il,il->l", move, 2 * products[:-1, -1] + bend))
 
 
+def scaled_curvatures(products: Array, held: Flags | None = None) -> tuple[Array, Array]:
+    """By lane: JᵀJ with columns of length 1, in which a held parameter stands apart; and the
+    lengths that the columns had."""
+    matrices = products[:-1, :-1].T
+    lengths = np.sqrt(matrices.diagonal(0, 1, 2)) + TINY
+    is_free = np.full(lengths.shape, True) if held is None else ~held.T
+    shares = is_free / lengths
+    scaled = np.nan_to_num(matrices * shares[:, None] * shares[..., None], posinf=0, neginf=0)
+    return scaled + np.eye(lengths.shape[1]) * ~is_free[:, None], lengths
+
+
 def _diagonal(products: Array) -> Array:
     return np.asarray(np.einsum("iil->il", products)[:-1])
 

@@ -13,8 +13,8 @@ import numpy as np
 
 from gdcli.objectives.fit import FitObjective
 from gdcli.objectives.stack import Stack
-from gdcli.problem.space import TINY, Array, Flags, Indexes
-from gdcli.solve.methods.stacked import Descent
+from gdcli.problem.space import Array, Flags, Indexes
+from gdcli.solve.methods.stacked import Descent, scaled_curvatures
 from gdcli.solve.starts.preference import are_same, ranked
 from gdcli.solve.starts.structure import Structure
 
@@ -58,9 +58,7 @@ class EqualFits:
 
     def determined(self) -> Flags:
         products = self._stack.products(self._free, self._points, np.arange(len(self._stack)))
-        matrices = products[:-1, :-1].T
-        lengths = np.sqrt(matrices.diagonal(0, 1, 2)) + TINY
-        scaled = np.nan_to_num(matrices / lengths[:, None] / lengths[..., None], posinf=0, neginf=0)
+        scaled, _ = scaled_curvatures(products)
         return np.asarray(np.linalg.eigvalsh(scaled)[:, 0] > _DETERMINED)
 
     def choose(self, given: Mapping[str, float], allows: Test | None = None) -> Choice:

@@ -1,7 +1,6 @@
 """A robust loss for a fit: its threshold, and a start that outliers have not led astray."""
 
 from dataclasses import replace
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -11,8 +10,8 @@ from gdcli.losses.loss import RobustLoss
 from gdcli.objectives.fit import FitObjective
 from gdcli.problem.oracle import Oracle
 from gdcli.problem.problem import Problem
-from gdcli.problem.space import Array, vector
-from gdcli.solve.methods.least_squares import lm
+from gdcli.problem.space import Array
+from gdcli.solve.methods.least_squares import descended
 
 _MAD = 0.6744897501960817  # the median absolute value of a standard normal
 _LEAST_THRESHOLD = 1e-10  # of the data's size, for where most rows are matched exactly
@@ -65,9 +64,7 @@ def _with_settled_threshold(
         loss = replace(loss, threshold=threshold)
         objective = _winsorized(plain, x, residuals, _FAR * threshold).with_loss(loss)
         oracle = Oracle.starting(problem.on(objective), x)
-        steps = lm(oracle, oracle.sample(x), np.inf if plain.is_linear else None)
-        for reached, _, _, _ in islice(steps, _STEPS_PER_ROUND):
-            x = vector(reached)
+        x = descended(oracle, x, _STEPS_PER_ROUND, np.inf if plain.is_linear else None)
     return _RobustFit(objective, x, loss.threshold)
 
 

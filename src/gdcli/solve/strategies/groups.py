@@ -17,7 +17,7 @@ from gdcli.problem.space import EPSILON, TINY, Array, Flags, Indexes
 from gdcli.solve.comparison import best_of
 from gdcli.solve.job import Job
 from gdcli.solve.methods.least_squares import choose
-from gdcli.solve.methods.stacked import Descent, Descents, damped_step, gain
+from gdcli.solve.methods.stacked import Descent, Descents, damped_step, gain, scaled_curvatures
 from gdcli.solve.plan import Plan
 from gdcli.solve.solution import Solution
 from gdcli.solve.starts.equal_fits import EqualFits
@@ -187,7 +187,7 @@ def _judged(stacked: Stacked, floors: Array) -> tuple[Flags, Flags]:
     """Which are plainly minima, and which are adrift."""
     stack, points, products, held, *_ = stacked
     squares, nonlinear = products[-1, -1], ~stack.model.linear[:, None] & ~held
-    scaled, lengths = scaled_curvatures(stacked)
+    scaled, lengths = scaled_curvatures(products, held)
     move = damped_step(products, np.zeros(points.shape), held)
     errors = np.sqrt(squares / stack.sizes) / lengths.T
     is_loose = (abs(move) > _LEFT_TO_GO * abs(points)) | (errors > _VAGUE * abs(points))
@@ -198,13 +198,3 @@ def _judged(stacked: Stacked, floors: Array) -> tuple[Flags, Flags]:
         & (gain(products, move) <= _LEFT_TO_GAIN * squares + np.sqrt(floors * squares) + floors)
     )
     return is_minimum & ~is_adrift, is_adrift
-
-
-def scaled_curvatures(stacked: Stacked) -> tuple[Array, Array]:
-    """By group: JᵀJ with columns of length 1, in which a held parameter stands apart; and the
-    lengths that the columns had."""
-    matrices, is_free = stacked.products[:-1, :-1].T, ~stacked.held.T
-    lengths = np.sqrt(matrices.diagonal(0, 1, 2)) + TINY
-    shares = is_free / lengths
-    scaled = np.nan_to_num(matrices * shares[:, None] * shares[..., None], posinf=0, neginf=0)
-    return scaled + np.eye(lengths.shape[1]) * ~is_free[:, None], lengths

@@ -5,7 +5,7 @@ from itertools import accumulate, pairwise, product
 
 import numpy as np
 
-from gdcli.problem.space import Array
+from gdcli.problem.space import Array, Indexes
 from gdcli.tuning.parameters import Domain, Setting
 
 _LEVEL = 0.35  # the height of a level's column, which puts two levels half a span apart
@@ -97,3 +97,7 @@ def cells(points: Array) -> list[bytes]:
 def squared_distances(points: Array, centre: Array) -> Array:
     offsets = points - centre
     return np.asarray(np.einsum("ij,ij->i", offsets, offsets))
+
+
+def nearest(points: Array, centre: Array, count: int) -> Indexes:
+    return np.argsort(squared_distances(points, centre))[:count]

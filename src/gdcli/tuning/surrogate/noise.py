@@ -8,7 +8,7 @@ from heapq import nsmallest
 import numpy as np
 
 from gdcli.problem.space import Array
-from gdcli.tuning.surrogate.cube import squared_distances
+from gdcli.tuning.surrogate.cube import nearest
 from gdcli.tuning.surrogate.model import NO_KNEE, Kind, Model
 from gdcli.tuning.surrogate.record import HUGE, Record, Rows
 from gdcli.tuning.surrogate.trust_region import neighbourhood
@@ -46,7 +46,7 @@ def is_smooth(record: Record) -> bool:
     if len(rows.values) < size + 4 or not record.cube.numbers:
         return False
     best = rows.points[np.argmin(rows.values)]
-    near = np.argsort(squared_distances(rows.points, best))[: neighbourhood(size)]
+    near = nearest(rows.points, best, neighbourhood(size))
     model = Model(rows.only(near), best, Kind(is_local=True, is_noisy=False, knees=(NO_KNEE,)))
     misses, values = model.misses[: size + 2], model.process.sample.values[: size + 2]
     return bool(np.median(abs(misses)) < _EXPLAINED * np.ptp(values))

@@ -10,7 +10,7 @@ import numpy as np
 
 from gdcli.problem.space import Array, Flags
 from gdcli.tuning.parameters import Setting
-from gdcli.tuning.surrogate.cube import Cube, cells, squared_distances
+from gdcli.tuning.surrogate.cube import Cube, cells, nearest
 
 HUGE = 10  # times the usual difference between outputs
 _NEGLIGIBLE = 1e-5  # of that difference: more than a smooth output changes within a cell
@@ -111,7 +111,7 @@ class Record:
     def unanswered(self, centre: Array, most_failures: int) -> Array:
         """The runs under way and the nearest failures: nothing more is to be learnt there."""
         failed = self.tried()[[not site.values for site in self.sites.values()]]
-        near = np.argsort(squared_distances(failed, centre))[:most_failures]
+        near = nearest(failed, centre, most_failures)
         return np.vstack([self.pending, failed[near]])
 
     def site_at(self, point: Array) -> Site | None:

@@ -4,7 +4,7 @@ import numpy as np
 
 from gdcli.problem.space import Array
 from gdcli.tuning.surrogate.acquisition import expected_improvement, knowledge_gain, lowest_mean
-from gdcli.tuning.surrogate.cube import squared_distances
+from gdcli.tuning.surrogate.cube import nearest
 from gdcli.tuning.surrogate.model import Kind, Model
 from gdcli.tuning.surrogate.record import Record
 from gdcli.tuning.surrogate.safety import safety
@@ -44,7 +44,7 @@ class Regression:
         centre = last.lowest_row()
         hidden = np.sum(rows.values < last.outputs(centre[None]) + _CLEAR * last.deviation)
         count = min(max(2 * hidden, 2 * neighbourhood(self._cube.size)), _MOST_ROWS)
-        near = np.argsort(squared_distances(rows.points, centre))[:count]
+        near = nearest(rows.points, centre, count)
         self._model = Model(rows.only(near), centre, kind, self._model, steps=2)
         return self._model
 

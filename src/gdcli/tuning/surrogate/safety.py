@@ -6,7 +6,7 @@ import numpy as np
 
 from gdcli.problem.space import Array
 from gdcli.tuning.surrogate.acquisition import normal_cdf
-from gdcli.tuning.surrogate.cube import squared_distances
+from gdcli.tuning.surrogate.cube import nearest, squared_distances
 from gdcli.tuning.surrogate.process import Prior, Process, Sample, fitted
 from gdcli.tuning.surrogate.record import Record
 
@@ -21,7 +21,7 @@ def safety(record: Record, centre: Array, count: int = 100) -> Callable[[Array],
     It is a power of the chance that a run works, and the power doubles with each failure in a row.
     """
     points, sites = record.tried(), record.sites.values()
-    near = np.argsort(squared_distances(points, centre))[:count]
+    near = nearest(points, centre, count)
     labels = np.array([1 - 2 * site.failures / site.runs for site in sites])[near]
     if labels.min() == 1:
         return lambda candidates: np.ones(len(candidates))

@@ -4,7 +4,7 @@ import numpy as np
 
 from gdcli.problem.space import Array
 from gdcli.tuning.surrogate.acquisition import expected_improvement, lowest_mean
-from gdcli.tuning.surrogate.cube import squared_distances
+from gdcli.tuning.surrogate.cube import nearest, squared_distances
 from gdcli.tuning.surrogate.exploration import spread_out
 from gdcli.tuning.surrogate.model import Kind, Model
 from gdcli.tuning.surrogate.record import Record, Rows
@@ -39,7 +39,7 @@ class TrustRegion:
     def step(self, rows: Rows, centre: Array) -> Array | None:
         record, cube = self._record, self._cube
         count = neighbourhood(cube.size)
-        near = np.argsort(squared_distances(rows.points @ self._axes, centre @ self._axes))[:count]
+        near = nearest(rows.points @ self._axes, centre @ self._axes, count)
         kind = Kind(is_local=True, is_noisy=record.is_noisy)
         model = self.model = Model(rows.only(near), centre, kind, self.model, self._axes)
         distances = np.sort(np.linalg.norm(model.placed(record.tried()), axis=1))
@@ -89,7 +89,7 @@ class TrustRegion:
 
 def is_settled(record: Record, rows: Rows, point: Array) -> bool:
     """Whether the runs nearest a point hardly differ any more."""
-    near = np.argsort(squared_distances(rows.points, point))[: record.cube.size + 3]
+    near = nearest(rows.points, point, record.cube.size + 3)
     return bool(np.ptp(rows.values[near]) <= _SETTLED * record.spread)
 
 
