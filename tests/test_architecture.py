@@ -8,7 +8,7 @@ import pytest
 
 import gdcli
 from gdcli.losses.table import LOSSES
-from gdcli.results.wording import SENTENCES
+from gdcli.results import network_wording, study_wording, tuning_wording, wording
 from gdcli.solve.loop import descend
 from gdcli.solve.methods.table import METHODS
 
@@ -50,6 +50,8 @@ def test_a_run_leaves_its_problem_as_it_was():
     assert (again.evaluations, again.cycles) == (first.evaluations, first.cycles)
 
 
-def test_every_kind_of_finding_has_its_words():
-    kinds = {kind for enum in set(map(type, SENTENCES)) for kind in enum}
-    assert {kind.name for kind in kinds - set(SENTENCES)} <= {"FLOORLESS"}  # told as NO_FLOOR
+@pytest.mark.parametrize("table", [wording, study_wording, network_wording, tuning_wording])
+def test_every_kind_of_finding_has_its_words(table):
+    kinds = {kind for enum in set(map(type, table.SENTENCES)) for kind in enum}
+    unsaid = {kind.name for kind in kinds - set(table.SENTENCES)}
+    assert unsaid <= {"FLOORLESS"}  # which is told as NO_FLOOR

@@ -20,7 +20,6 @@ from gdcli.network.perceptron import ACTIVATIONS, Perceptron
 from gdcli.output import views
 from gdcli.output.pictures.figure import Shape
 from gdcli.output.pictures.style import Style
-from gdcli.results.network_wording import SENTENCES
 
 SAMPLE = Path(__file__).parent / "data" / "network_format_1.json"
 XOR = {"a": [0, 0, 1, 1], "b": [0, 1, 0, 1], "out": [0, 1, 1, 0]}
@@ -365,7 +364,3 @@ def test_the_boundary_parts_the_classes_of_xor():
     assert list(losses.layers[0].y) == [row["loss"] for row in network.trace]
     assert len(network.figure().axes) == 2
     assert "linear model" in network._repr_html_()
-
-
-def test_every_kind_of_finding_has_its_words():
-    assert {kind for enum in set(map(type, SENTENCES)) for kind in enum} == set(SENTENCES)

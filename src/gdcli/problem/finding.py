@@ -1,4 +1,4 @@
-"""Something to say of a result, as data. `results/wording.py` has the sentences."""
+"""Something to say of a result, as data. `results/sentences.py` puts it into words."""
 
 from collections.abc import Mapping
 from enum import Enum

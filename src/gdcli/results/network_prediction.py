@@ -8,4 +8,4 @@ from gdcli.results.prediction import Prediction, prediction_of
 
 def predicted_by_network(network: Network, table: Table) -> Prediction:
     columns, missing, findings = apply(network, table)
-    return prediction_of(table, columns, missing, " ".join(in_words(findings)))
+    return prediction_of(table, columns, missing, in_words(findings))

@@ -1,13 +1,11 @@
 """Every finding about a network in words."""
 
-from collections.abc import Iterable
 from enum import Enum
+from functools import partial
 
 from gdcli.network.finding import Predicted, Prepared, Trained
-from gdcli.problem.finding import Finding
-from gdcli.results.study_wording import Writer
+from gdcli.results.sentences import written
 
-# `:list` joins names, and `:row` and `:epoch` count in the singular or the plural.
 SENTENCES: dict[Enum, str] = {
     Prepared.ID_LIKE: "Left out, as it looks like an id: {names:list}. --x can choose it.",
     Prepared.CONSTANT: "Left out, as the same in every row: {names:list}.",
@@ -57,5 +55,4 @@ SENTENCES: dict[Enum, str] = {
 }
 
 
-def in_words(findings: Iterable[Finding]) -> list[str]:
-    return [Writer().format(SENTENCES[kind], **facts) for kind, facts in findings]
+in_words = partial(written, SENTENCES)

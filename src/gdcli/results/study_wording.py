@@ -1,12 +1,9 @@
 """What there is to say of groups, comparisons and predictions, in words."""
 
-from collections.abc import Iterable
 from enum import Enum
-from string import Formatter
-from typing import Any, override
+from functools import partial
 
-from gdcli.problem.errors import listing
-from gdcli.problem.finding import Finding
+from gdcli.results.sentences import written
 from gdcli.verdict.study import Compared, Grouped, Predicted
 
 SENTENCES: dict[Enum, str] = {
@@ -37,18 +34,4 @@ SENTENCES: dict[Enum, str] = {
 }
 
 
-def in_words(findings: Iterable[Finding]) -> str:
-    return " ".join(Writer().format(SENTENCES[kind], **facts) for kind, facts in findings)
-
-
-class Writer(Formatter):
-    @override
-    def format_field(self, value: Any, format_spec: str) -> str:
-        match format_spec:
-            case "list":
-                return listing(value)
-            case "numbers":
-                return listing((f"{number:.6g}" for number in value), 4)
-            case "row" | "epoch":
-                return f"{value:,} {format_spec}{'' if value == 1 else 's'}"
-        return format(value, format_spec)
+in_words = partial(written, SENTENCES)

@@ -84,7 +84,7 @@ def training_of(session: Session, where: Sequence[str], words: Sequence[str]) ->
         rows_left_out=dataset.rows_left_out,
         source=dataset.source,
         linear=session.linear,
-        notes=[*dict.fromkeys(dataset.notes), *in_words(dataset.findings)],
+        notes=[*dict.fromkeys(dataset.notes), *(in_words([each]) for each in dataset.findings)],
         runs=[_run_of(outcome, words) for outcome in outcomes] if len(outcomes) > 1 else None,
         backprop=session.step,
         network=network_fields(network),
@@ -107,7 +107,7 @@ def _run_of(outcome: Outcome, words: Sequence[str]) -> TrainingRun:
     shown = history[max(len(history) - rows, 0) :] if isinstance(rows, int) else history
     return TrainingRun(
         status=run.status.value,
-        message=" ".join(in_words(findings)),
+        message=in_words(findings),
         method=run.method,
         lr=run.rate,
         batch_size=run.batch_size,

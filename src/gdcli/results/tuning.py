@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from gdcli.results.record import optional, private
 from gdcli.results.result import Result
-from gdcli.results.wording import in_words
+from gdcli.results.tuning_wording import in_words
 from gdcli.tuning.conclusion import conclude
 from gdcli.tuning.parameters import Domain, Setting
 from gdcli.tuning.search import Search

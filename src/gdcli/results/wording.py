@@ -1,17 +1,12 @@
 """Every finding in words."""
 
-import math
 from collections.abc import Iterable
 from enum import Enum
-from string import Formatter
-from typing import Any, override
 
 from gdcli.formula.hints import Suspicion
-from gdcli.problem.errors import listing
-from gdcli.problem.parameters import Parameters
 from gdcli.problem.problem import Problem
-from gdcli.problem.space import Point, listed
-from gdcli.verdict.finding import Caveat, Finding, Infeasibility, Outcome, Remark, Shape, Tuned
+from gdcli.results.sentences import written
+from gdcli.verdict.finding import Caveat, Finding, Infeasibility, Outcome, Remark, Shape
 from gdcli.verdict.proof import Certainty
 from gdcli.verdict.terrain import Terrain
 
@@ -20,8 +15,6 @@ _BESIDE_A_GAP = (
     "only approached, never reached."
 )
 
-# Besides the usual formats, `:point`, `:heading`, `:list` and `:estimate` spell out a fact. Words
-# such as {minimum} turn over with --maximize.
 SENTENCES: dict[Enum, str] = {
     Terrain.SMOOTH: "Found a smooth {minimum} at {at:point}.",
     Terrain.FLAT: "Found a flat {minimum} at {at:point}, checked in high precision.",
@@ -207,76 +200,8 @@ SENTENCES: dict[Enum, str] = {
     Caveat.TOO_FAR: (
         "It is too far from the best fit for error bars: run longer, or use --method auto."
     ),
-    Tuned.BEATS_START: "The result, {result:estimate}, beats the start's {start:estimate}.",
-    Tuned.BEATS_START_AND_NOISE: (
-        "The result, {result:estimate}, beats the start's {start:estimate} by more than the noise."
-    ),
-    Tuned.NO_BETTER: "The result, {result:estimate}, does not beat the start's {start:estimate}.",
-    Tuned.NO_BETTER_THAN_NOISE: (
-        "The result, {result:estimate}, does not beat the start's {start:estimate} by more than "
-        "the noise."
-    ),
-    Tuned.TOO_FEW_RUNS: (
-        "Too few runs were repeated to tell the result, {result:estimate}, from the start's "
-        "{start:estimate} and from noise."
-    ),
-    Tuned.START_FAILED: "The given start failed, so the first setting that worked stands in.",
-    Tuned.OUTLIERS: "Of their repeats, {count:,} lay far from the rest and did not count.",
-    Tuned.DISCONNECTED: "The scheduler was lost, so the search stopped early.",
-    Tuned.KEPT_START: "Nothing better was found, so the result is the start.",
-    Tuned.UNCHECKED: "Convergence is not checked.",
-    Tuned.MEETS_TARGET: "The output, {output:estimate}, meets the target.",
-    Tuned.PASSES_TARGET: (
-        "The nearest to the target is {output:estimate}: the output passes it without meeting it."
-    ),
-    Tuned.SHORT_OF_TARGET: (
-        "The nearest to the target is {output:estimate}: the output does not reach it within "
-        "--bounds."
-    ),
-    Tuned.INTERRUPTED: "Interrupted. The best setting so far is {best}.",
-    Tuned.FAILS_AT_END: "The program fails at the setting found: at {at}, {cause}",
-    Tuned.FAILED_IN_A_ROW: "The program failed {count} times in a row.",
-    Tuned.FAILED_EVERY_TIME: "The program failed every time.",
-    Tuned.NO_WORKING_START: "If it works somewhere, give that as --x0.",
-    Tuned.SOME_FAILED: "Of the evaluations, {count:,} failed.",
-    Tuned.LAST_FAILURE: "The last time, at {at}, {cause}",
 }
-_DOWN = {"minimum": "minimum", "maximum": "maximum", "falls": "falls", "floor": "floor"}
-_UP = {"minimum": "maximum", "maximum": "minimum", "falls": "rises", "floor": "ceiling"}
 
 
 def in_words(findings: Iterable[Finding], problem: Problem | None = None) -> str:
-    writer, words = _Writer(problem), _UP if problem and problem.maximizes else _DOWN
-    return " ".join(writer.format(SENTENCES[kind], **words, **facts) for kind, facts in findings)
-
-
-class _Writer(Formatter):
-    def __init__(self, problem: Problem | None) -> None:
-        self.parameters = problem.parameters if problem else Parameters(())
-
-    @override
-    def format_field(self, value: Any, format_spec: str) -> str:
-        match format_spec:
-            case "point":
-                return self.parameters.place(value)
-            case "heading":
-                return self._heading(value)
-            case "list":
-                return listing(value)
-            case "estimate":
-                return _estimate(*value)
-        return format(value, format_spec)
-
-    def _heading(self, heading: Point) -> str:
-        moves = zip(self.parameters.names, listed(heading), strict=True)
-        ways = listing(f"{n} {'grows' if move > 0 else 'decreases'}" for n, move in moves if move)
-        if len(self.parameters) > 1:
-            return ways
-        return f"{ways} (to the {'right' if listed(heading)[0] > 0 else 'left'})"
-
-
-def _estimate(mean: float, error: float) -> str:
-    """To the second digit of its error."""
-    if not 0 < error < math.inf:
-        return f"{mean:.7g}"
-    return f"{round(mean, 1 - math.floor(math.log10(error))):.15g} ± {error:.2g}"
+    return written(SENTENCES, findings, problem)

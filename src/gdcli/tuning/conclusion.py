@@ -5,11 +5,12 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from gdcli.solve.methods.experiment import successful
+from gdcli.tuning.finding import Tuned
 from gdcli.tuning.ledger import MOST_FAILURES, Ledger
 from gdcli.tuning.parameters import Domain, Parameter, Setting, place
 from gdcli.tuning.replicates import Replicates, margin_of_error
 from gdcli.tuning.search import Search
-from gdcli.verdict.finding import Finding, Tuned, finding
+from gdcli.verdict.finding import Finding, finding
 from gdcli.verdict.status import Status
 
 _LENIENCE = 1.5  # margins of error, so that a target that is met is seldom said to be missed

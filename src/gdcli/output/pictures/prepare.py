@@ -12,6 +12,7 @@ from gdcli.output.plain import printable, shortened
 from gdcli.output.tables import brief, run_name
 from gdcli.problem.errors import listing
 from gdcli.results.result import Result
+from gdcli.results.sentences import counted
 lazy from gdcli.objectives.example import ExampleObjective
 lazy from gdcli.output.pictures.descents import is_lesson, lesson_panels
 lazy from gdcli.output.pictures.fits import MOST_CURVES, fit_panels
@@ -86,7 +87,7 @@ def _noting(figure: Figure, left_out: int) -> Figure:
 
 def tuning(result: Tuning, style: Style) -> Figure:
     outputs = Readout("output", np.arange(len(result.outputs)) + 1.0, result.outputs)
-    runs = f"{result.evaluations:,} run{'' if result.evaluations == 1 else 's'}"
+    runs = counted(result.evaluations, "run")
     caption = f"{result.method}, {result.status} after {runs}"
     # A picture gets passed around, and the program's arguments may hold a token.
     return Figure(_title(result.name), caption, tuning_panels(result), "run", [outputs])
@@ -118,7 +119,7 @@ def _of_run(result: Result, title: str, panels: list[Panel], value_name: str) ->
 
 
 def _caption(result: Result, unit: str) -> str:
-    cycles = f"{result.cycles:,} {unit}{'' if result.cycles == 1 else 's'}"
+    cycles = counted(result.cycles, unit)
     return f"{'best: ' if result.runs else ''}{run_name(result)}, {result.status} after {cycles}"
 
 
