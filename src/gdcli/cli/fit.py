@@ -15,7 +15,7 @@ from gdcli.cli.reading import reading
 from gdcli.cli.values import COUNT, NUMBER, TYPED_NUMBER, count_or
 from gdcli.problem.errors import InputError
 lazy from gdcli.api.fit import fit
-lazy from gdcli.output.table_csv import write_table
+lazy from gdcli.output.csv_files import write_table
 lazy from gdcli.results.command import option_words
 
 

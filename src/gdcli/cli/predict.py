@@ -12,7 +12,7 @@ from gdcli.cli.streams import check_outputs
 from gdcli.data.writing import writing
 from gdcli.output.plain import print_json, printable
 lazy from gdcli.api.predict import predict
-lazy from gdcli.output.prediction_csv import write_csv
+lazy from gdcli.output.csv_files import write_predictions
 
 
 @click.command("predict", cls=Command)
@@ -39,11 +39,11 @@ def command(fit: str, data: str, output: str | None, as_json: bool, **given: Any
     if output is None or output == "-":
         result = predict(fit, data, **given)
         if not as_json:
-            write_csv(result, sys.stdout)
+            write_predictions(result, sys.stdout)
     else:
         with writing(output) as out:
             result = predict(fit, data, **given)
-            out.attempt(write_csv, result, out.file)
+            out.attempt(write_predictions, result, out.file)
     if as_json:
         print_json(result.to_dict())
     elif result.rows_missing or result.notes or result.table.notes:

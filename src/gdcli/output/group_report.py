@@ -21,7 +21,7 @@ _MOST_REMARKS = 12
 def describe_groups(page: Page, result: Groups) -> None:
     fits = result.fits()
     first = next(iter(fits.values()))
-    for number, part in enumerate(parts := first.models or first.outputs or [first], 1):
+    for number, part in enumerate(parts := first.parts, 1):
         page.say(part.model, label=f"Model {number}: " if len(parts) > 1 else "Model: ")
     if first.deviance is not None:
         page.say(first.loss, label="Loss: ")
@@ -32,7 +32,7 @@ def describe_groups(page: Page, result: Groups) -> None:
     rows = [
         (each, part)
         for each in result.groups.values()
-        for part in ((each.models or each.outputs or [each]) if isinstance(each, Fit) else [None])
+        for part in (each.parts if isinstance(each, Fit) else [None])
     ]
     keys = [Column(c, [(each.group or {})[c] for each, _ in rows], left=True) for c in result.by]
     if len(parts) > 1:
@@ -112,7 +112,7 @@ def _describe_criteria(page: Page, fit: Fit) -> None:
 def _number(whole: Fit | Unfitted, part: Fit | None) -> str:
     if not isinstance(whole, Fit):
         return "-"
-    place = next(i for i, each in enumerate(whole.models or whole.outputs or []) if each is part)
+    place = next(i for i, each in enumerate(whole.parts) if each is part)
     return f"{place + 1}{' *' if place == whole.best_model else ''}"
 
 

@@ -9,7 +9,7 @@ from gdcli.output.fit_report import describe_rows
 from gdcli.output.page import Column, Page
 from gdcli.output.plain import shortened
 from gdcli.output.reports import STATUS_STYLES
-from gdcli.output.tables import brief
+from gdcli.output.tables import brief, run_name
 from gdcli.problem.errors import listing
 from gdcli.results.training import Training, TrainingRun
 
@@ -39,10 +39,6 @@ def training(result: Training) -> None:
     if result.status != "diverged":
         _scores(page, result)
     _verdict(page, result)
-
-
-def run_name(run: TrainingRun) -> str:
-    return run.method if run.lr is None else f"{run.method} at rate {brief(run.lr)}"
 
 
 def _describe(page: Page, result: Training) -> None:

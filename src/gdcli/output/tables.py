@@ -8,6 +8,7 @@ from typing import Any
 from gdcli.output.page import Column
 from gdcli.output.plain import printable
 from gdcli.results.result import Result
+lazy from gdcli.results.training import TrainingRun
 
 MOST_VARIABLES = 6  # with a column each
 
@@ -27,7 +28,7 @@ def brief(value: Any, digits: int = 6) -> str:
     return "-" if value is None or math.isnan(value) else f"{value:.{digits}g}"
 
 
-def run_name(run: Result) -> str:
+def run_name(run: Result | TrainingRun) -> str:
     return run.method if run.lr is None else f"{run.method} at rate {brief(run.lr)}"
 
 

@@ -83,6 +83,11 @@ class Fit(Result):
 
     view = "fit"
 
+    @property
+    def parts(self) -> list[Fit]:
+        """Each model that was compared, or each output."""
+        return self.models or self.outputs or [self]
+
     def quantities(self) -> dict[str, Quantity]:
         """The parameters, and then the derived values."""
         return {
@@ -105,7 +110,7 @@ class Fit(Result):
     def tidy_rows(self) -> list[TidyRow]:
         """One for each model or output."""
         rows: list[TidyRow] = []
-        for place, fit in enumerate(parts := self.models or self.outputs or [self]):
+        for place, fit in enumerate(parts := self.parts):
             cells: dict[str, Cell] = {"model": fit.model} if len(parts) > 1 else {}
             cells |= {"status": fit.status, "rows_used": fit.rows_used}
             ending: dict[str, Cell] = {"rss": fit.rss, "r2": fit.r2}

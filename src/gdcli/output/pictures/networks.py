@@ -10,7 +10,6 @@ from gdcli.network.losses import softmax
 from gdcli.network.monitor import Monitor
 from gdcli.network.objective import outputs_of
 from gdcli.network.session import Session
-from gdcli.output.network_report import run_name
 from gdcli.output.pictures.figure import (
     COLOURS,
     NEUTRAL,
@@ -24,7 +23,7 @@ from gdcli.output.pictures.figure import (
     within,
 )
 from gdcli.output.pictures.style import Style
-from gdcli.output.tables import brief
+from gdcli.output.tables import brief, run_name
 from gdcli.problem.space import Array
 from gdcli.results.training import Training
 

@@ -1,6 +1,7 @@
-"""Predictions as CSV, beside the columns that they were made from."""
+"""Results as CSV: predictions beside the columns that they came from, and the table of a fit."""
 
 import csv
+import math
 from collections.abc import Iterator
 from typing import IO, Any
 
@@ -10,12 +11,12 @@ from gdcli.data.cells import Kind, kind
 from gdcli.data.writing import inert
 from gdcli.problem.space import Array
 from gdcli.results.prediction import Prediction
-from gdcli.results.tidy import unused
+from gdcli.results.tidy import Cell, Tidy, unused
 
 _CHUNK = 65_536
 
 
-def write_csv(result: Prediction, file: IO[str]) -> None:
+def write_predictions(result: Prediction, file: IO[str]) -> None:
     headings = list(result.table.names)
     for name in (*result.columns, *(["note"] if result.notes else [])):
         headings.append(unused(name, headings))
@@ -41,5 +42,18 @@ def _cells(values: Array) -> list[Any]:
     return list(np.where(np.isnan(values), "", values.astype(object)))
 
 
+def write_table(table: Tidy, file: IO[str]) -> None:
+    writer = csv.writer(file, lineterminator="\n")
+    writer.writerow(map(inert, table))
+    writer.writerows(map(_written, row) for row in zip(*table.values(), strict=True))
+
+
+def _written(cell: Cell) -> Cell:
+    if isinstance(cell, str):
+        return _safe(cell)
+    return cell if cell is not None and math.isfinite(cell) else ""
+
+
 def _safe(cell: str) -> str:
+    """A negative number stays as it is."""
     return cell if (safe := inert(cell)) is cell or kind(cell) is not Kind.TEXT else safe
