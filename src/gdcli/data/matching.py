@@ -7,7 +7,7 @@ import numpy as np
 from gdcli.data.column import Column
 from gdcli.data.dates import HALF_CENTURY, NO_CENTURY
 from gdcli.data.durations import CLOCK_UNITS
-from gdcli.problem.errors import InputError
+from gdcli.problem.errors import InputError, quoted
 from gdcli.problem.space import Array
 
 
@@ -24,6 +24,15 @@ def as_fitted(column: Column, origin: datetime | None, unit: str | None) -> Arra
     if column.unit and column.unit != unit and (unit or column.unit in CLOCK_UNITS):
         raise InputError(f"is in {column.unit}, not {unit or 'plain numbers'} as in the fit.")
     return column.values
+
+
+def column_as_fitted(
+    heading: str, column: Column, origin: datetime | None, unit: str | None
+) -> Array:
+    try:
+        return as_fitted(column, origin, unit)
+    except InputError as error:
+        raise InputError(f"Column {quoted(heading)} {error}") from None
 
 
 def _days_between(start: datetime, end: datetime, lacks_century: bool) -> float:

@@ -75,7 +75,7 @@ def _tokens(text: str) -> list[Token]:
         elif kind == "name":
             word = _SYMBOLS.get(word, word)
         elif kind == "braced":
-            word = word.replace("}}", "}").strip()
+            word = unbraced(match[0])
         else:
             word = word.translate(_LOWER).replace("−", "-")
         if kind != "space":
@@ -87,6 +87,10 @@ def _tokens(text: str) -> list[Token]:
 def braced(name: str) -> str:
     """Any name as a formula must spell it."""
     return "{" + name.replace("}", "}}") + "}"
+
+
+def unbraced(name: str) -> str:
+    return name[1:-1].replace("}}", "}").strip() if name.startswith("{") else name
 
 
 def refusal(text: str, position: int, message: str) -> InputError:

@@ -7,12 +7,11 @@ from itertools import chain
 from typing import NamedTuple
 
 from gdcli.data.table import Table
+from gdcli.models.columns import column_named, find_column
 from gdcli.models.loading import Case, Group, Loaded, Needs, Usable
 from gdcli.models.text import (
     ModelText,
     as_model,
-    column_named,
-    find_column,
     linear_model,
     mentioned,
     read_model,

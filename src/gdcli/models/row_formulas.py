@@ -9,7 +9,8 @@ from gdcli.data.table import Table
 from gdcli.formula.compiled import Formula
 from gdcli.formula.operations import RESERVED
 from gdcli.formula.tokens import braced, tokenize
-from gdcli.models.text import column_named, find_column, read_side
+from gdcli.models.columns import column_named, find_column
+from gdcli.models.text import read_side
 from gdcli.problem.errors import InputError
 from gdcli.problem.space import Array
 

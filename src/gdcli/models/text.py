@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from gdcli.data.table import Table, folded
+from gdcli.data.table import Table
 from gdcli.formula.compiled import Formula
 from gdcli.formula.families.indices import check_shapes, respelled_keys
 from gdcli.formula.families.unrolling import unrolled
@@ -11,10 +11,10 @@ from gdcli.formula.graph import Graph
 from gdcli.formula.operations import RESERVED
 from gdcli.formula.statements import Expression, read_expression, read_scope, without_label
 from gdcli.formula.tokens import Token, braced, tokenize
+from gdcli.models.columns import as_typed, column_named, find_column, likely
 from gdcli.models.formula import FormulaModel
-from gdcli.problem.errors import InputError, listing, nearest, quoted
+from gdcli.problem.errors import InputError, listing, quoted
 from gdcli.problem.parameters import Parameters, family_of
-lazy from gdcli.data.replicates import stacking_hint
 
 MAX_PARAMETERS = 500
 _SHORT_NAME = 2  # letters; k and K may well be two things, but conc and Conc are not
@@ -214,37 +214,6 @@ def linear_model(target: str, inputs: list[str], through: str | None = None) -> 
         terms.append(f"{weight}*{spelled(column)}" if column else weight)
     total = " + ".join(terms)
     return f"{spelled(target)} = {f'{through}({total})' if through else total}"
-
-
-def find_column(name: str, table: Table) -> str:
-    if column := column_named(name, table):
-        return column
-    guess = likely(name, table.names)
-    hint = f" Do you mean {as_typed(guess)}?" if guess else ""
-    hint = stacking_hint(table, name) or hint
-    raise InputError(
-        f"No column is named {quoted(name)}.{hint} The columns are {listing(table.names, 12)}."
-        + table.naming_hint()
-    )
-
-
-def column_named(name: str, table: Table) -> str | None:
-    """Exactly so, or else in another letter case or spacing."""
-    if name in table.names:
-        return name
-    matches = {column for column in table.names if folded(column) == folded(name)}
-    if len(matches) > 1:
-        raise InputError(f"{quoted(name)} could be any of {listing(sorted(matches))}.")
-    return matches.pop() if matches else None
-
-
-def likely(name: str, columns: list[str]) -> str | None:
-    begins = (column for column in columns if folded(column).startswith(folded(name)))
-    return nearest(name, columns) or (next(begins, None) if len(name) > 2 else None)
-
-
-def as_typed(column: str) -> str:
-    return column if column.isidentifier() else braced(column)
 
 
 def _no_input(names: list[str], columns: list[str], table: Table) -> InputError:

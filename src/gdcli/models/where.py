@@ -22,8 +22,8 @@ from gdcli.formula.graph import Graph
 from gdcli.formula.parser import condition
 from gdcli.formula.source import Scope, Source
 from gdcli.formula.statements import read_scope
-from gdcli.formula.tokens import Token, refusal, tokenize
-from gdcli.models.text import column_named, find_column
+from gdcli.formula.tokens import Token, refusal, tokenize, unbraced
+from gdcli.models.columns import column_named, find_column
 from gdcli.problem.errors import InputError, quoted
 from gdcli.problem.space import Array, Flags
 
@@ -41,7 +41,7 @@ _NAMES = re.compile(rf"{_QUOTED}|{_NAME}")
 
 def names_in(text: str) -> set[str]:
     """Those that may be columns."""
-    return {_unbraced(name) for name in _NAMES.findall(text) if name}
+    return {unbraced(name) for name in _NAMES.findall(text) if name}
 
 
 def filtered(table: Table, conditions: Sequence[str], let: Sequence[str]) -> Subset:
@@ -110,7 +110,7 @@ def _tokens(text: str, table: Table, scope: Scope) -> tuple[list[Token], dict[st
 
 def _compared(match: re.Match[str], table: Table, scope: Scope) -> Flags | None:
     """None if it is a comparison of numbers."""
-    name, literal = _unbraced(match["name"]), match["literal"].strip()
+    name, literal = unbraced(match["name"]), match["literal"].strip()
     if name in scope.definitions or (name in ("e", "pi") and name not in table.names):
         return None
     column, compare = find_column(name, table), _RELATIONS[match["relation"]]
@@ -142,7 +142,7 @@ def _has_label(table: Table, column: str, literal: str, is_quoted: bool) -> Flag
     if levels.find(literal) is None:
         if kind(literal) is Kind.MISSING:
             return np.asarray(levels.codes == NO_LEVEL)
-        if not is_quoted and (other := column_named(_unbraced(literal), table)):
+        if not is_quoted and (other := column_named(unbraced(literal), table)):
             return np.asarray(np.array(table.labels(column)) == np.array(table.labels(other)))
     return np.asarray(levels.codes == levels.require(literal, column))
 
@@ -157,7 +157,3 @@ def _on_one_scale(table: Table, column: str, literal: str) -> tuple[Array, float
     if (typed.origin is None) != (times.origin is None):
         raise InputError(f"{column} cannot be compared with {literal}: only one is a date.")
     return times.values, float(as_fitted(typed, times.origin, times.unit)[0])
-
-
-def _unbraced(name: str) -> str:
-    return name[1:-1].replace("}}", "}").strip() if name.startswith("{") else name

@@ -11,7 +11,7 @@ from gdcli.data.column import Column
 from gdcli.data.levels import Levels
 from gdcli.data.table import Table
 from gdcli.data.totals import REMEDY, row_of_sums
-from gdcli.models.text import find_column
+from gdcli.models.columns import find_column
 from gdcli.network.columns import MAX_LEVELS, Columns, read_columns, unfit_inputs
 from gdcli.network.encoding import Category, Codes, Encoding, Examples, Label, Quantity
 from gdcli.network.finding import Prepared

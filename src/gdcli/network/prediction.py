@@ -7,16 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gdcli.data.levels import NO_LEVEL, Levels
-from gdcli.data.matching import as_fitted
+from gdcli.data.matching import column_as_fitted
 from gdcli.data.table import Table
-from gdcli.models.text import find_column
+from gdcli.models.columns import find_column
 from gdcli.network.encoding import Category, Codes, Encoding, Quantity
 from gdcli.network.finding import Predicted
 from gdcli.network.labels import GAP, read_labels, spelling
 from gdcli.network.losses import softmax
 from gdcli.network.objective import outputs_of
 from gdcli.network.perceptron import Floats, Perceptron
-from gdcli.problem.errors import InputError, listing, quoted
+from gdcli.problem.errors import listing, quoted
 from gdcli.problem.finding import Finding, finding
 from gdcli.problem.space import Array, Flags
 
@@ -67,10 +67,7 @@ def _values(
     undated = [headings[each.column] for each in quantities if not each.origin]
     columns = table.read(names, undated) if names else []
     for quantity, heading, column in zip(quantities, names, columns, strict=True):
-        try:
-            yield as_fitted(column, quantity.origin, quantity.unit)
-        except InputError as error:
-            raise InputError(f"Column {quoted(heading)} {error}") from None
+        yield column_as_fitted(heading, column, quantity.origin, quantity.unit)
 
 
 def _codes(table: Table, category: Category, column: tuple[str, Levels]) -> Codes:

@@ -6,12 +6,13 @@ import numpy as np
 
 from gdcli.data.column import Column
 from gdcli.data.levels import NO_LEVEL, Levels, crossed, joined
-from gdcli.data.matching import as_fitted
+from gdcli.data.matching import column_as_fitted
 from gdcli.data.table import Table, folded
 from gdcli.formula.compiled import Formula
 from gdcli.formula.tokens import tokenize
 from gdcli.inference.curve import CurveOnRows
-from gdcli.models.text import column_named, find_column, read_side
+from gdcli.models.columns import column_named, find_column
+from gdcli.models.text import read_side
 from gdcli.problem.errors import InputError, quoted
 from gdcli.problem.rows import parted
 from gdcli.problem.space import Array, Indexes
@@ -58,10 +59,7 @@ class NewRows:
         heading = self._headings[name]
         column: Column = self._columns[heading]
         column = column._replace(values=column.values[rows])
-        try:
-            return as_fitted(column, fit.origins.get(name), fit.units.get(name))
-        except InputError as error:
-            raise InputError(f"Column {quoted(heading)} {error}") from None
+        return column_as_fitted(heading, column, fit.origins.get(name), fit.units.get(name))
 
     def curve(self, fit: SavedFit, rows: Indexes, unknown: str | None = None) -> CurveOnRows:
         empty = np.full(len(rows), np.nan)

@@ -2,7 +2,8 @@
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 from gdcli.data.content import Content
@@ -22,4 +23,17 @@ def loaded(source: Any) -> tuple[Mapping[str, Any], str]:
     except ValueError, TypeError, RecursionError:
         raise InputError(
             f"{name} is not the whole output of `gdcli fit FILE --json`, nor of `gdcli train`."
+        ) from None
+
+
+@contextmanager
+def refusing_damage(name: str, command: str) -> Iterator[None]:
+    """Whatever fails while the fields are read means that one is missing or wrong."""
+    try:
+        yield
+    except InputError:
+        raise
+    except ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError:
+        raise InputError(
+            f"{name} is not the whole output of `gdcli {command} FILE --json`."
         ) from None

@@ -1,8 +1,7 @@
 """The JSON of a fit, read back. It is text and numbers, and trusted as nothing more."""
 
 import math
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from datetime import datetime
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -21,6 +20,7 @@ from gdcli.objectives.choosing import LIKELIHOOD
 from gdcli.problem.errors import InputError, listing, quoted
 from gdcli.problem.space import Array
 from gdcli.results.fit import FORMAT_VERSION
+from gdcli.results.saved import refusing_damage
 
 type Json = Mapping[str, Any]
 
@@ -69,7 +69,7 @@ class Saved(NamedTuple):
 
 
 def read_saved(saved: Json, name: str) -> Saved:
-    with _as_refusal(name):
+    with refusing_damage(name, "fit"):
         if saved["format_version"] > FORMAT_VERSION:
             raise InputError(f"{name} is a fit from a later release of gdcli.")
         by = [*map(str, saved.get("by", ()))]
@@ -80,16 +80,6 @@ def read_saved(saved: Json, name: str) -> Saved:
         if not any(groups.values()):
             raise InputError(f"{name} is a fit that failed, so it predicts nothing.")
         return Saved(by, groups)
-
-
-@contextmanager
-def _as_refusal(name: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError:
-        raise
-    except ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError:
-        raise InputError(f"{name} is not the whole output of `gdcli fit FILE --json`.") from None
 
 
 def _outputs(saved: Json) -> list[SavedFit]:

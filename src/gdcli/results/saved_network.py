@@ -12,6 +12,7 @@ from gdcli.network.perceptron import ACTIVATIONS, Floats, Perceptron
 from gdcli.network.prediction import Network
 from gdcli.problem.errors import InputError
 from gdcli.problem.space import Array
+from gdcli.results.saved import refusing_damage
 
 FORMAT_VERSION = 1
 
@@ -27,16 +28,12 @@ def network_fields(network: Network) -> dict[str, Any]:
 
 
 def read_network(saved: Mapping[str, Any], name: str) -> Network:
-    try:
+    with refusing_damage(name, "train"):
         if saved["format_version"] > FORMAT_VERSION:
             raise InputError(f"{name} is a network from a later release of gdcli.")
         if saved["status"] not in ("completed", "interrupted"):
             raise InputError(f"{name} is a network whose training failed, so it predicts nothing.")
         return _network(saved["network"])
-    except InputError:
-        raise
-    except ValueError, TypeError, LookupError, AttributeError, ArithmeticError:
-        raise InputError(f"{name} is not the whole output of `gdcli train FILE --json`.") from None
 
 
 def _short(values: Floats) -> Array:
