@@ -59,11 +59,6 @@ class Subset(View):
 
     @override
     def _text_columns(self, indexes: Sequence[int]) -> Iterable[list[str]]:
-        columns = self._whole._text_columns(indexes)
-        return (list(compress(column, self._is_kept)) for column in columns)
-
-    @override
-    def _text_columns(self, indexes: Sequence[int]) -> Iterable[list[str]]:
         return ([*compress(cells, self._is_kept)] for cells in self._whole._text_columns(indexes))
 
     @override

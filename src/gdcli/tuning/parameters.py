@@ -3,7 +3,7 @@
 import math
 from collections.abc import Collection, Iterable, Mapping
 from numbers import Real
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gdcli.problem.errors import InputError, listing, quoted
 from gdcli.problem.parameters import Parameters
@@ -120,7 +120,7 @@ class Domain(NamedTuple):
         found = {p.name: p.bound_at(float(setting[p.name])) for p in self.numbers}
         return {name: side for name, side in found.items() if side}
 
-    def unlabelled(self, setting: Setting) -> dict[str, object]:
+    def unlabelled(self, setting: Setting) -> dict[str, Any]:
         """With each level as it was given."""
         return {**setting, **{c.name: c.levels[str(setting[c.name])] for c in self.choices}}
 

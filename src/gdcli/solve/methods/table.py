@@ -5,6 +5,7 @@ from enum import Enum, auto
 from functools import partial
 from typing import Any, NamedTuple
 
+from gdcli.problem.objective import Steps
 from gdcli.solve.methods import fixed_rate, searching
 from gdcli.steps.newton import newton
 lazy from gdcli.solve.methods import estimators, least_squares
@@ -26,7 +27,7 @@ class Method(NamedTuple):
     cooling: float = 0.5  # the power with which its rate must fall, on minibatches
     batches: bool = False  # can run on minibatches
 
-    def rule(self, given: Mapping[str, Any]) -> Callable[..., Any]:
+    def rule(self, given: Mapping[str, Any]) -> Callable[..., Steps]:
         """Its steps, with the constants that are among the `given` options."""
         return partial(self.steps, **{k: given.get(k, v) for k, v in self.constants.items()})
 

@@ -43,7 +43,7 @@ class Regression:
             )
         centre = last.lowest_row()
         hidden = np.sum(rows.values < last.outputs(centre[None]) + _CLEAR * last.deviation)
-        count = min(max(2 * hidden, 2 * neighbourhood(self._cube.size)), _MOST_ROWS)
+        count = min(max(2 * int(hidden), 2 * neighbourhood(self._cube.size)), _MOST_ROWS)
         near = nearest(rows.points, centre, count)
         self._model = Model(rows.only(near), centre, kind, self._model, steps=2)
         return self._model
