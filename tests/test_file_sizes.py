@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import gdcli
-from gdcli.data import lines, text
+from gdcli.data.formats import lines, text
 from gdcli.data.reading import Reading
 from gdcli.data.source import open_table
 

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from pyarrow import parquet
 
 import gdcli
-from gdcli.data.lines import decode
+from gdcli.data.formats.lines import decode
 from gdcli.data.reading import Reading
 from gdcli.data.source import open_table
 

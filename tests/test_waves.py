@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import gdcli
-from gdcli.solve.starts.periodogram import Periodogram
+from gdcli.solve.starts.fits.periodogram import Periodogram
 
 
 def fitted(model, x, clean):

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gdcli.api.statistics import check_loss, wanted_intervals
-from gdcli.data.overlap import refuse_overlap
+from gdcli.data.files.overlap import refuse_overlap
 from gdcli.data.reading import Reading
 from gdcli.data.source import open_table
 from gdcli.inference.defaults import loss_for, with_implied_bounds

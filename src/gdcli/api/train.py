@@ -6,7 +6,7 @@ from typing import Any
 from gdcli.api.checks import check, check_count, choose, several
 from gdcli.api.options import checked_options
 from gdcli.api.rows import chosen_rows
-from gdcli.data.overlap import refuse_overlap
+from gdcli.data.files.overlap import refuse_overlap
 from gdcli.data.reading import Reading
 from gdcli.network.dataset import load
 from gdcli.network.perceptron import ACTIVATIONS

@@ -6,12 +6,12 @@ from contextlib import ExitStack, closing
 
 from gdcli.api.checks import check, check_count, choose, several
 from gdcli.api.options import checked_options
-from gdcli.data.overlap import refuse_overlap
+from gdcli.data.files.overlap import refuse_overlap
 from gdcli.problem.errors import InputError
 from gdcli.problem.parameters import Parameters
 from gdcli.results.trace_file import observing
 from gdcli.results.tuning import Tuning, tuning_of
-from gdcli.solve.methods.calibration import check_budget, least_budget
+from gdcli.solve.methods.stochastic.calibration import check_budget, least_budget
 from gdcli.solve.options import Bounds, Path, RowsShown
 from gdcli.tuning.fingerprints import Fingerprints
 from gdcli.tuning.journal import Subject, open_journal

@@ -10,7 +10,7 @@ import click
 
 from gdcli import __version__
 from gdcli.cli.streams import StdoutTaken
-from gdcli.data.writing import OutputWarning
+from gdcli.data.files.writing import OutputWarning
 from gdcli.output.plain import print_json, printable
 from gdcli.problem.errors import InputError
 lazy from gdcli.cli.misplaced import explained

@@ -9,7 +9,7 @@ from gdcli.cli import options
 from gdcli.cli.parsing import Command
 from gdcli.cli.reading import reading
 from gdcli.cli.streams import check_outputs
-from gdcli.data.writing import writing
+from gdcli.data.files.writing import writing
 from gdcli.output.plain import print_json, printable
 lazy from gdcli.api.predict import predict
 lazy from gdcli.output.csv_files import write_predictions

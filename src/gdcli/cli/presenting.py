@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from typing import IO, Any
 
 from gdcli.cli.streams import check_outputs
-from gdcli.data.writing import writing
+from gdcli.data.files.writing import writing
 from gdcli.output import views
 from gdcli.output.plain import print_json
 from gdcli.output.progress import progress_bar

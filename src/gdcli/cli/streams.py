@@ -6,8 +6,8 @@ import sys
 from collections.abc import Sequence
 from contextlib import suppress
 
-from gdcli.data.descriptors import STDERR, STDOUT, Descriptor, descriptor_named
-from gdcli.data.overlap import refuse_overlap
+from gdcli.data.files.descriptors import STDERR, STDOUT, Descriptor, descriptor_named
+from gdcli.data.files.overlap import refuse_overlap
 from gdcli.problem.errors import InputError
 
 

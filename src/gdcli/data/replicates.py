@@ -7,7 +7,7 @@ from typing import NamedTuple, override
 
 import numpy as np
 
-from gdcli.data.column import Column
+from gdcli.data.cells.column import Column
 from gdcli.data.subset import View
 from gdcli.data.table import Table, folded
 from gdcli.problem.errors import InputError, listing, quoted

@@ -4,15 +4,15 @@ import os
 from collections.abc import Collection
 from typing import Any
 
-from gdcli.data.content import Content
+from gdcli.data.files.content import Content
 from gdcli.data.reading import Reading
 from gdcli.data.table import Table
 from gdcli.problem.errors import InputError
-lazy from gdcli.data.arrays import ArrayTable
-lazy from gdcli.data.parquet import ParquetTable
-lazy from gdcli.data.text import NoNumbersError, TextTable
-lazy from gdcli.data.words import WordsTable
-lazy from gdcli.data.workbook import SheetTable
+lazy from gdcli.data.formats.arrays import ArrayTable
+lazy from gdcli.data.formats.parquet import ParquetTable
+lazy from gdcli.data.formats.text import NoNumbersError, TextTable
+lazy from gdcli.data.formats.words import WordsTable
+lazy from gdcli.data.formats.workbook import SheetTable
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _ARCHIVES = (b"BZh9", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd")

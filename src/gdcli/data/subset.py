@@ -7,9 +7,9 @@ from typing import override
 import numpy as np
 
 from gdcli.data.account import Account
-from gdcli.data.cells import CellError
-from gdcli.data.column import Column
-from gdcli.data.conversion import to_column
+from gdcli.data.cells.column import Column
+from gdcli.data.cells.conversion import to_column
+from gdcli.data.cells.kinds import CellError
 from gdcli.data.table import Table
 from gdcli.problem.errors import InputError
 from gdcli.problem.space import Flags

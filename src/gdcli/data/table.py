@@ -8,13 +8,13 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 import numpy as np
 
 from gdcli.data.account import Account
-from gdcli.data.cells import CellError
-from gdcli.data.column import Column
-from gdcli.data.dates import compact_dates
+from gdcli.data.cells.column import Column
+from gdcli.data.cells.dates import compact_dates
+from gdcli.data.cells.kinds import CellError
 from gdcli.data.reading import Reading
 from gdcli.problem.errors import InputError, listing, quoted
-lazy from gdcli.data.gaps import given_codes
-lazy from gdcli.data.levels import Levels
+lazy from gdcli.data.cells.gaps import given_codes
+lazy from gdcli.data.cells.levels import Levels
 
 
 class Table(ABC):

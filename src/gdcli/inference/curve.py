@@ -12,7 +12,7 @@ from gdcli.models.model import Inputs, Model
 from gdcli.models.text import Families
 from gdcli.problem.errors import InputError, listing
 from gdcli.problem.space import Array
-lazy from gdcli.data.levels import Levels
+lazy from gdcli.data.cells.levels import Levels
 lazy from gdcli.models.levels import Cells, LevelModel
 
 

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from gdcli.data.levels import Levels, crossed, joined
+from gdcli.data.cells.levels import Levels, crossed, joined
 from gdcli.formula.graph import Graph
 from gdcli.models.formula import FormulaModel
 from gdcli.models.model import Inputs

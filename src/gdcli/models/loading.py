@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gdcli.data.account import Account
-from gdcli.data.column import Column
+from gdcli.data.cells.column import Column
 from gdcli.data.table import Table
 from gdcli.data.totals import REMEDY, row_of_sums
 from gdcli.models.model import Model
@@ -14,7 +14,7 @@ from gdcli.models.text import ModelText, uncertain_inputs
 from gdcli.problem.errors import InputError, RowError, listing
 from gdcli.problem.rows import Rows, parted
 from gdcli.problem.space import Array, Flags, Indexes
-lazy from gdcli.data.levels import NO_LEVEL, Levels, crossed, joined
+lazy from gdcli.data.cells.levels import NO_LEVEL, Levels, crossed, joined
 lazy from gdcli.models.row_formulas import RowFormula
 
 MAX_GROUPS = 100_000

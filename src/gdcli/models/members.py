@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gdcli.data.levels import Levels, joined
+from gdcli.data.cells.levels import Levels, joined
 from gdcli.formula.tokens import braced
 from gdcli.models.levels import Cells, LevelModel
 from gdcli.models.loading import Case, Loaded

@@ -10,11 +10,11 @@ from operator import eq, ge, gt, le, lt, ne
 
 import numpy as np
 
-from gdcli.data.cells import PLAIN_NUMBER, CellError, Kind, kind
-from gdcli.data.conversion import to_column
-from gdcli.data.levels import NO_LEVEL
-from gdcli.data.matching import as_fitted
-from gdcli.data.spellings import DATE, DURATION
+from gdcli.data.cells.conversion import to_column
+from gdcli.data.cells.kinds import PLAIN_NUMBER, CellError, Kind, kind
+from gdcli.data.cells.levels import NO_LEVEL
+from gdcli.data.cells.matching import as_fitted
+from gdcli.data.cells.spellings import DATE, DURATION
 from gdcli.data.subset import Subset
 from gdcli.data.table import Table
 from gdcli.formula.compiled import Formula

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gdcli.data.cells import FLAGS, Kind, kind
-from gdcli.data.column import Column
-from gdcli.data.levels import Levels
+from gdcli.data.cells.column import Column
+from gdcli.data.cells.kinds import FLAGS, Kind, kind
+from gdcli.data.cells.levels import Levels
 from gdcli.data.table import Table
 from gdcli.network.finding import Prepared
 from gdcli.network.labels import GAP, counts_of, read_labels, respelled

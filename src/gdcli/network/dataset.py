@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gdcli.data.account import Account
-from gdcli.data.column import Column
-from gdcli.data.levels import Levels
+from gdcli.data.cells.column import Column
+from gdcli.data.cells.levels import Levels
 from gdcli.data.table import Table
 from gdcli.data.totals import REMEDY, row_of_sums
 from gdcli.models.columns import find_column

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gdcli.data.cells import is_missing
-from gdcli.data.levels import Levels
+from gdcli.data.cells.kinds import is_missing
+from gdcli.data.cells.levels import Levels
 from gdcli.data.table import Table
 
 GAP = ""

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gdcli.data.levels import NO_LEVEL, Levels
-from gdcli.data.matching import column_as_fitted
+from gdcli.data.cells.levels import NO_LEVEL, Levels
+from gdcli.data.cells.matching import column_as_fitted
 from gdcli.data.table import Table
 from gdcli.models.columns import find_column
 from gdcli.network.encoding import Category, Codes, Encoding, Quantity

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import count, islice
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -152,7 +152,7 @@ class Trainer:
         planned = options.rates(rate, epochs * batches)
         rates: Iterator[Point] = (each * monitor.heat for each in planned)
         batched = oracle.on(OnBatches(self.objective, shuffled(rows, size, options.seed), size))
-        steps = rule(batched, batched.sample(_point(self.start)), rates)
+        steps: Iterator[Any] = rule(batched, batched.sample(_point(self.start)), rates)
         for _ in count():
             total = np.zeros(len(self.start))
             for x, _, _, last_rate in islice(steps, batches):  # noqa: B007

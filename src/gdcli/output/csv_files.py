@@ -7,8 +7,8 @@ from typing import IO, Any
 
 import numpy as np
 
-from gdcli.data.cells import Kind, kind
-from gdcli.data.writing import inert
+from gdcli.data.cells.kinds import Kind, kind
+from gdcli.data.files.writing import inert
 from gdcli.problem.space import Array
 from gdcli.results.prediction import Prediction
 from gdcli.results.tidy import Cell, Tidy, unused

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from gdcli.data.column import Column
-from gdcli.data.levels import NO_LEVEL, Levels, crossed, joined
-from gdcli.data.matching import column_as_fitted
+from gdcli.data.cells.column import Column
+from gdcli.data.cells.levels import NO_LEVEL, Levels, crossed, joined
+from gdcli.data.cells.matching import column_as_fitted
 from gdcli.data.table import Table, folded
 from gdcli.formula.compiled import Formula
 from gdcli.formula.tokens import tokenize

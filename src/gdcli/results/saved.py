@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from gdcli.data.content import Content
+from gdcli.data.files.content import Content
 from gdcli.problem.errors import InputError
 from gdcli.results.record import Record
 

@@ -7,7 +7,7 @@ from itertools import count
 from typing import Any
 lazy import csv
 
-from gdcli.data.writing import inert, writing
+from gdcli.data.files.writing import inert, writing
 from gdcli.solve.trace import Observer
 
 

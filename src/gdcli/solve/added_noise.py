@@ -6,9 +6,9 @@ from statistics import fmean, stdev
 from gdcli.problem.objective import Sample, Steps
 from gdcli.problem.oracle import Oracle
 from gdcli.problem.space import Point
-from gdcli.solve.methods.approximation import approximate
-from gdcli.solve.methods.calibration import calibrate, check_budget, repeats_for
-from gdcli.solve.methods.experiment import SimulatedExperiment
+from gdcli.solve.methods.stochastic.approximation import approximate
+from gdcli.solve.methods.stochastic.calibration import calibrate, check_budget, repeats_for
+from gdcli.solve.methods.stochastic.experiment import SimulatedExperiment
 from gdcli.solve.methods.table import Method
 from gdcli.solve.options import Options
 

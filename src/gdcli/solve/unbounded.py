@@ -16,7 +16,7 @@ from gdcli.problem.space import TINY, Array, Flags, vector
 from gdcli.solve.job import Job
 from gdcli.solve.methods.least_squares import descended
 from gdcli.solve.solution import Solution
-from gdcli.solve.starts.counts import CountSearch
+from gdcli.solve.starts.fits.counts import CountSearch
 from gdcli.verdict.finding import Outcome, Remark, finding
 from gdcli.verdict.status import Status
 

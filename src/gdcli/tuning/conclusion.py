@@ -4,7 +4,7 @@ import math
 from itertools import pairwise
 from typing import NamedTuple
 
-from gdcli.solve.methods.experiment import successful
+from gdcli.solve.methods.stochastic.experiment import successful
 from gdcli.tuning.finding import Tuned
 from gdcli.tuning.ledger import MOST_FAILURES, Ledger
 from gdcli.tuning.parameters import Domain, Parameter, Setting, place

@@ -8,8 +8,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from typing import IO, Any, NamedTuple
 lazy import fcntl
 
-from gdcli.data.descriptors import is_stream
-from gdcli.data.writing import warn_unwritten
+from gdcli.data.files.descriptors import is_stream
+from gdcli.data.files.writing import warn_unwritten
 from gdcli.problem.errors import InputError, listing
 from gdcli.tuning.fingerprints import Digests, Fingerprints
 from gdcli.tuning.parameters import Domain, Setting

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gdcli.data.levels import joined
+from gdcli.data.cells.levels import joined
 from gdcli.inference.band import edges
 from gdcli.objectives.fit import fit_in
 from gdcli.problem.rows import Rows, parted

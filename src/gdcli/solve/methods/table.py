@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 from gdcli.problem.objective import Steps
 from gdcli.solve.methods import fixed_rate, searching
 from gdcli.steps.newton import newton
-lazy from gdcli.solve.methods import estimators, least_squares
+lazy from gdcli.solve.methods import least_squares
+lazy from gdcli.solve.methods.stochastic import estimators
 
 
 class Family(Enum):

@@ -16,8 +16,8 @@ from gdcli.solve.solution import Solution
 from gdcli.verdict.finding import Remark
 lazy from gdcli.models.levels import LevelModel
 lazy from gdcli.objectives.stack import Stack
-lazy from gdcli.solve.starts.equal_fits import Choice, EqualFits
-lazy from gdcli.solve.starts.preference import are_same
+lazy from gdcli.solve.starts.fits.equal_fits import Choice, EqualFits
+lazy from gdcli.solve.starts.fits.preference import are_same
 
 _SAMPLES = 100, 3_000  # rows: the second is for a narrow feature that the first misses
 _SLACK = 1e-7  # relative: of a constraint, and of the loss

@@ -13,16 +13,16 @@ from gdcli.problem.space import Array, vector
 from gdcli.solve.job import Job
 from gdcli.solve.solution import Advice, Solution
 from gdcli.solve.solver import solve
-from gdcli.solve.starts.plain import noting_plain_start, plain_start, plain_values
+from gdcli.solve.starts.fits.plain import noting_plain_start, plain_start, plain_values
 from gdcli.verdict.finding import Remark
 from gdcli.verdict.status import Status
 from gdcli.verdict.terrain import Terrain
 lazy from gdcli.solve.comparison import best_of, lowest_of
-lazy from gdcli.solve.starts.counts import CountSearch
 lazy from gdcli.solve.starts.feasible import mirrored
-lazy from gdcli.solve.starts.likelihood import likelihood_search
-lazy from gdcli.solve.starts.robust import despiked, robust_fit
-lazy from gdcli.solve.starts.searches import Search, least_squares_search
+lazy from gdcli.solve.starts.fits.counts import CountSearch
+lazy from gdcli.solve.starts.fits.likelihood import likelihood_search
+lazy from gdcli.solve.starts.fits.robust import despiked, robust_fit
+lazy from gdcli.solve.starts.fits.searches import Search, least_squares_search
 lazy from gdcli.solve.unbounded import with_cause_named
 
 _RIVAL_CYCLES, _SAMPLE_CYCLES = 2_000, 500

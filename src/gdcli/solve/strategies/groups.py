@@ -20,10 +20,10 @@ from gdcli.solve.methods.least_squares import choose
 from gdcli.solve.methods.stacked import Descent, Descents, damped_step, gain, scaled_curvatures
 from gdcli.solve.plan import Plan
 from gdcli.solve.solution import Solution
-from gdcli.solve.starts.equal_fits import EqualFits
-from gdcli.solve.starts.fit_start import StartSearch
-from gdcli.solve.starts.stacked import StackedSearch
-from gdcli.solve.starts.structure import FormulaFit, Structure
+from gdcli.solve.starts.fits.equal_fits import EqualFits
+from gdcli.solve.starts.fits.formula import StartSearch
+from gdcli.solve.starts.fits.stacked import StackedSearch
+from gdcli.solve.starts.fits.structure import FormulaFit, Structure
 from gdcli.solve.strategies.equal_fits import allows
 from gdcli.solve.strategies.fit import FitStrategy, solve_fit
 from gdcli.verdict.finding import Outcome, Remark, finding

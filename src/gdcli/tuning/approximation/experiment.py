@@ -8,7 +8,7 @@ from typing import NamedTuple, override
 
 from gdcli.problem.problem import Problem
 from gdcli.problem.space import Point
-from gdcli.solve.methods.experiment import Experiment, successful
+from gdcli.solve.methods.stochastic.experiment import Experiment, successful
 from gdcli.tuning.approximation.search_space import LatestOutput, SearchSpace
 from gdcli.tuning.ledger import Ledger
 from gdcli.tuning.parameters import Parameter, Setting

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from gdcli.problem.space import Point
-from gdcli.solve.methods.experiment import successful
+from gdcli.solve.methods.stochastic.experiment import successful
 from gdcli.tuning.approximation.experiment import ProgramExperiment
 from gdcli.tuning.replicates import Replicates
 

@@ -8,10 +8,10 @@ from gdcli.problem.objective import Sample, Steps
 from gdcli.problem.oracle import Oracle
 from gdcli.problem.space import Point, each
 from gdcli.solve.loop import descend
-from gdcli.solve.methods.approximation import approximate
-from gdcli.solve.methods.calibration import calibrate, least_budget, repeats_for
-from gdcli.solve.methods.experiment import successful
-from gdcli.solve.methods.root_finding import robbins_monro
+from gdcli.solve.methods.stochastic.approximation import approximate
+from gdcli.solve.methods.stochastic.calibration import calibrate, least_budget, repeats_for
+from gdcli.solve.methods.stochastic.experiment import successful
+from gdcli.solve.methods.stochastic.root_finding import robbins_monro
 from gdcli.solve.methods.table import METHODS
 from gdcli.solve.options import RowsShown
 from gdcli.solve.plan import Plan

@@ -10,7 +10,7 @@ from contextlib import suppress
 from decimal import Decimal
 lazy import inspect
 
-from gdcli.data.descriptors import descriptor_named
+from gdcli.data.files.descriptors import descriptor_named
 from gdcli.problem.errors import InputError, quoted
 from gdcli.tuning.parameters import Domain, Setting
 from gdcli.tuning.running.keeper import Keeper

@@ -1,0 +1,1 @@
+"""Bytes in, and outputs that are never half written and never destroy an input."""

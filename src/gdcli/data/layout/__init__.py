@@ -1,0 +1,1 @@
+"""Where the table is among rows of cells, and what its columns are called."""
