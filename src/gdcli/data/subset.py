@@ -8,8 +8,6 @@ import numpy as np
 
 from gdcli.data.account import Account
 from gdcli.data.cells.column import Column
-from gdcli.data.cells.conversion import to_column
-from gdcli.data.cells.kinds import CellError
 from gdcli.data.table import Table
 from gdcli.problem.errors import InputError
 from gdcli.problem.space import Flags
@@ -32,10 +30,7 @@ class View(Table):
         return self._whole.naming_hint()
 
     def _from_text(self, index: int) -> Column:
-        try:
-            return to_column([row[index] for row in self.text_rows()], self.reading, set())
-        except CellError as error:
-            raise self._refuse_cell(index, error) from None
+        return self._from_cells(index, [row[index] for row in self.text_rows()])
 
 
 class Subset(View):

@@ -13,6 +13,7 @@ from gdcli.data.cells.dates import compact_dates
 from gdcli.data.cells.kinds import CellError
 from gdcli.data.reading import Reading
 from gdcli.problem.errors import InputError, listing, quoted
+lazy from gdcli.data.cells.conversion import to_column
 lazy from gdcli.data.cells.gaps import given_codes
 lazy from gdcli.data.cells.levels import Levels
 
@@ -99,8 +100,12 @@ class Table(ABC):
                 column.append(shared(row[index], row[index]))
         return columns
 
-    def _refuse_cell(self, index: int, error: CellError) -> InputError:
-        return self.refuse(error.row, self.names[index], str(error))
+    def _from_cells(self, index: int, cells: Sequence[str], marks: Iterable[str] = ()) -> Column:
+        """`marks` are the decimal marks that the file's other cells prove."""
+        try:
+            return to_column(cells, self.reading, {*marks})
+        except CellError as error:
+            raise self.refuse(error.row, self.names[index], str(error)) from None
 
     def _named_twice(self, name: str) -> InputError:
         return InputError(

@@ -10,8 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gdcli.data.cells.column import Column
-from gdcli.data.cells.conversion import to_column
-from gdcli.data.cells.kinds import CellError, Kind, kind
+from gdcli.data.cells.kinds import Kind, kind
 from gdcli.data.reading import Reading
 from gdcli.data.table import Table
 from gdcli.problem.errors import InputError
@@ -54,10 +53,7 @@ class TypedTable(Table):
         return [self._column(index) for index in indexes]
 
     def _column(self, index: int) -> Column:
-        try:
-            column = self._typed(index) or to_column([*self._cells(index)], self.reading, set())
-        except CellError as error:
-            raise self._refuse_cell(index, error) from None
+        column = self._typed(index) or self._from_cells(index, [*self._cells(index)])
         if (infinite := np.isinf(column.values)).any():
             row = int(infinite.argmax())
             problem = f"{column.values[row]} is not a finite number."

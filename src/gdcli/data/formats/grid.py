@@ -6,8 +6,7 @@ from itertools import islice
 
 from gdcli.data.account import Account, SetAside, set_aside
 from gdcli.data.cells.column import Column
-from gdcli.data.cells.conversion import to_column
-from gdcli.data.cells.kinds import FLAGS, CellError, Kind, kind, tidy
+from gdcli.data.cells.kinds import FLAGS, Kind, kind, tidy
 from gdcli.data.cells.numbers import marks_proved, shared_unit, with_point
 from gdcli.data.layout.body import Body
 from gdcli.data.layout.finder import Finder, Layout, names_by_position
@@ -106,13 +105,7 @@ class GridTable(Table):
         for row in self._rows():
             for column, index in pairs:
                 column.append(row.cells[index])
-        columns = []
-        for column, index in pairs:
-            try:
-                columns.append(to_column(column, self.reading, self._marks))
-            except CellError as error:
-                raise self._refuse_cell(index, error) from None
-        return columns
+        return [self._from_cells(index, column, self._marks) for column, index in pairs]
 
     def _unit(self, index: int) -> str | None:
         """From a row of units under the header."""

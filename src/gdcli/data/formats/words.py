@@ -5,8 +5,6 @@ from collections.abc import Iterator, Sequence
 
 from gdcli.data.account import Account, SetAside, set_aside
 from gdcli.data.cells.column import Column
-from gdcli.data.cells.conversion import to_column
-from gdcli.data.cells.kinds import CellError
 from gdcli.data.files.content import Content
 from gdcli.data.formats.lines import Text
 from gdcli.data.layout.rows import Row, split
@@ -69,13 +67,7 @@ class WordsTable(Table):
         return f"line {self._rows[row].line}"
 
     def _columns(self, indexes: Sequence[int]) -> list[Column]:
-        return [*map(self._column, indexes, self._text_columns(indexes), strict=True)]
-
-    def _column(self, index: int, cells: list[str]) -> Column:
-        try:
-            return to_column(cells, self.reading, set())
-        except CellError as error:
-            raise self._refuse_cell(index, error) from None
+        return [*map(self._from_cells, indexes, self._text_columns(indexes), strict=True)]
 
 
 def _separators(reading: Reading) -> Sequence[str]:
