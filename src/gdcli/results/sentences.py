@@ -7,7 +7,6 @@ fact, and `:row` and `:epoch` count it. Words such as {minimum} turn over with -
 import math
 from collections.abc import Iterable, Mapping
 from enum import Enum
-from string import Formatter
 from typing import Any, override
 
 from gdcli.problem.errors import listing
@@ -16,6 +15,7 @@ from gdcli.problem.parameters import Parameters
 from gdcli.problem.problem import Problem
 from gdcli.problem.space import Point, listed
 
+_NO_PARAMETERS = Parameters(())
 _DOWN = {"minimum": "minimum", "maximum": "maximum", "falls": "falls", "floor": "floor"}
 _UP = {"minimum": "maximum", "maximum": "minimum", "falls": "rises", "floor": "ceiling"}
 
@@ -23,9 +23,11 @@ _UP = {"minimum": "maximum", "maximum": "minimum", "falls": "rises", "floor": "c
 def written(
     sentences: Mapping[Enum, str], findings: Iterable[Finding], problem: Problem | None = None
 ) -> str:
-    writer, words = _Writer(problem), _UP if problem and problem.maximizes else _DOWN
+    parameters = problem.parameters if problem else _NO_PARAMETERS
+    words = _UP if problem and problem.maximizes else _DOWN
     return " ".join(
-        writer.vformat(sentences[kind], (), {**words, **facts}) for kind, facts in findings
+        sentences[kind].format(**words, **{n: _Fact(fact, parameters) for n, fact in facts.items()})
+        for kind, facts in findings
     )
 
 
@@ -33,12 +35,13 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-class _Writer(Formatter):
-    def __init__(self, problem: Problem | None) -> None:
-        self.parameters = problem.parameters if problem else Parameters(())
+class _Fact:
+    def __init__(self, value: Any, parameters: Parameters) -> None:
+        self.value, self.parameters = value, parameters
 
     @override
-    def format_field(self, value: Any, format_spec: str) -> str:
+    def __format__(self, format_spec: str) -> str:
+        value = self.value
         match format_spec:
             case "point":
                 return self.parameters.place(value)
