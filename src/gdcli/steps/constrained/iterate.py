@@ -3,7 +3,7 @@
 import copy
 import math
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -29,8 +29,16 @@ _JUST_INSIDE = 1e-24  # of a variable's scale, where a slope stands for an infin
 VANISHED = 8 * EPSILON  # of its size: a variable so small may be a rounded 0
 
 
+class _Rounding(NamedTuple):
+    x: Array
+    terms: Array
+    rows: Array
+
+
 class Iterate:
     """Its scales are those of the point that it was reached from, until it is `rescaled`."""
+
+    _measured: _Rounding | None = None  # here or nearby
 
     def __init__(self, program: NonlinearProgram, x: Array, scales: Scales | None = None) -> None:
         self.program, self.x = program, x
@@ -41,8 +49,9 @@ class Iterate:
 
     def moved(self, x: Array) -> Iterate:
         there = Iterate(self.program, self.program.clip(x), self.scales)
-        if "rounding" in vars(self) and (abs(there.x - self.x) <= _NEARBY * abs(self.x)).all():
-            there.rounding = self.rounding
+        known = self._measured
+        if known and (abs(there.x - known.x) <= _NEARBY * abs(known.x)).all():
+            there._measured = known
         return there
 
     def rescaled(self, hessian: Entries) -> Self:
@@ -112,7 +121,10 @@ class Iterate:
     @cached_property
     def rounding(self) -> Array:
         """Of each row, with what the rounding of the variables adds to it."""
-        return self.program.rounding(self.x) + EPSILON * self._terms
+        # Towards a multiple root a row's terms vanish, however little the point moves.
+        if not (self._measured and (2 * self._terms >= self._measured.terms).all()):
+            self._measured = _Rounding(self.x, self._terms, self.program.rounding(self.x))
+        return self._measured.rows + EPSILON * self._terms
 
     @cached_property
     def tolerance(self) -> Array:
@@ -165,8 +177,9 @@ class Iterate:
             return np.zeros(len(self.rows))
         terms = product(magnitudes(self.jacobian), nudge)
         terms[self.program.typed :] = 0
+        held = _ROUNDING_MARGIN * product(magnitudes(self.jacobian), abs(self.x) * (nudge > 0))
         bend = self.program.rows(self.x + nudge) - self.rows - product(self.jacobian, nudge)
-        return np.where(abs(bend) <= terms / 2, terms, 0.0)
+        return np.where(abs(bend) <= terms / 2, np.minimum(terms, held), 0.0)
 
     def derivatives(self, hessian: Entries) -> Derivatives:
         curvature = diagonal(hessian)

@@ -10,6 +10,7 @@ from gdcli.problem.space import HUGE, vector
 from gdcli.steps.constrained.descent import descend, last_of
 from gdcli.steps.constrained.iterate import Iterate
 from gdcli.steps.constrained.program import NonlinearProgram
+from gdcli.steps.constrained.restoration import restore
 from gdcli.verdict.constrained.floor import floor_missing
 from gdcli.verdict.constrained.inspection import inspect
 from gdcli.verdict.finding import Infeasibility, Outcome, Shape
@@ -47,7 +48,11 @@ def _verdict(here: Iterate, run: RunRecord) -> Verdict:
         return _astray(here, run)
     cut_off = _at(here, Status.MAX_ITER, Outcome.OUT_OF_CYCLES, cycles=run.last.cycle + 1)
     if not here.is_feasible:
-        return cut_off if run.ending is Ending.BUDGET else _infeasible(here)
+        if run.ending is Ending.BUDGET:
+            return cut_off
+        if (feasible := _feasible_instead(here, run)) is None:
+            return _infeasible(here)
+        here = feasible
     if run.ending is Ending.FLOORLESS and (far := floor_missing(here)):
         return _no_floor(here, far)
     if here.value < -HUGE:  # doubles can see no further
@@ -81,6 +86,14 @@ def _astray(here: Iterate, run: RunRecord) -> Verdict:
     if before.value < start.value and before.is_feasible and (far := floor_missing(before)):
         return _no_floor(before, far)
     return _at(start, Status.DIVERGED, Outcome.BLOWS_UP)._replace(rate_fault=True)
+
+
+def _feasible_instead(here: Iterate, run: RunRecord) -> Iterate | None:
+    """One feasible point refutes `infeasible`: try next to the run's end, and its start."""
+    program = here.program
+    points = restore(here, program.is_equality), Iterate(program, vector(run.start.x))
+    afresh = (Iterate(program, at.x) for at in points if at)
+    return next((at for at in afresh if at.is_feasible), None)
 
 
 def _infeasible(here: Iterate) -> Verdict:
