@@ -82,6 +82,7 @@ def test_the_report_lists_the_constraints(cli):
         pytest.param("x^2+y^2", ["x+y = 2", "3x+3y = 6"], {}, 2, id="redundant"),
         pytest.param("x^2+2y^2", ["x+y <= 2", "x+y >= 2"], {}, 8 / 3, id="no interior"),
         pytest.param("(x-2)^2+y^2", ["y <= (1-x)^3"], {"x0": 0, **POSITIVE}, 1, id="cusp"),
+        pytest.param("(x-2)^2+y^2", ["y <= (1-x)^3"], POSITIVE, 1, id="cusp, from outside"),
         pytest.param("(x-1)^2+(y-1)^2", ["x*y = 0"], {"x0": 1, **POSITIVE}, 1, id="complementary"),
         pytest.param("x^4+y^4", ["x = 2y"], {"x0": 3}, 0, id="flat, at 0"),
         pytest.param("x+y", ["x+y >= 1"], {"x0": 3, **POSITIVE}, 1, id="a whole edge"),
