@@ -11,7 +11,7 @@ lazy import numpy as np
 from gdcli.formula.compiled import Formula
 from gdcli.formula.program import Program
 from gdcli.problem.objective import Objective
-from gdcli.problem.space import EPSILON, Array, Matrix, Point, axis, each, listed, point
+from gdcli.problem.space import EPSILON, Array, Flags, Matrix, Point, axis, each, listed, point
 from gdcli.problem.sparse import Entries
 lazy from gdcli.formula.families.layout import single
 lazy from gdcli.formula.families.system import System
@@ -90,6 +90,9 @@ class FormulaObjective(Objective):
 
     def sparse_hessian(self, x: Array) -> Entries:
         return self._system.hessian(x, np.ones(1))
+
+    def restricted(self, x: Array, free: Flags) -> Objective:
+        return IndexedObjective(self._system.restricted(x, free))
 
     def hessian_product(self, x: Point, direction: Point) -> Point:
         return point(self.formula.hessian_product(*self._inputs(x), *listed(direction)))

@@ -8,7 +8,7 @@ from gdcli.formula.compiled import Formula
 from gdcli.formula.families.system import System
 from gdcli.formula.program import Program
 from gdcli.problem.objective import Objective
-from gdcli.problem.space import Array, Matrix, Point, like, vector
+from gdcli.problem.space import Array, Flags, Matrix, Point, like, vector
 from gdcli.problem.sparse import Entries
 
 _WEIGHT = np.ones(1)  # of the system's only output
@@ -57,6 +57,9 @@ class IndexedObjective(Objective):
 
     def sparse_hessian(self, x: Array) -> Entries:
         return self.system.hessian(x, _WEIGHT)
+
+    def restricted(self, x: Array, free: Flags) -> IndexedObjective:
+        return IndexedObjective(self.system.restricted(x, free))
 
     def hessian(self, x: Point) -> Matrix:
         matrix = self.sparse_hessian(vector(x)).dense()

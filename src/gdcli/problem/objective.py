@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple, Protocol, Self, runtime_checkable
 
-from gdcli.problem.space import EPSILON, Array, Matrix, Point
+from gdcli.problem.space import EPSILON, Array, Flags, Matrix, Point
 from gdcli.problem.sparse import Entries
 lazy from gdcli.problem.linearization import Linearization
 
@@ -60,6 +60,12 @@ class Curved(Protocol):
 class SparselyCurved(Protocol):
     def sparse_hessian(self, x: Array) -> Entries:
         """With both triangles."""
+
+
+@runtime_checkable
+class Restrictable(Protocol):
+    def restricted(self, x: Array, free: Flags) -> Objective:
+        """The same in the `free` variables, with the others held at x. It is sparsely curved."""
 
 
 @runtime_checkable

@@ -19,6 +19,8 @@ EPSILON = sys.float_info.epsilon
 # Near the ends of a double's range, with room for a few more operations.
 TINY, HUGE = 1e-300, 1e300
 
+_LONG = 100  # entries: with more, a list of them costs more than the arithmetic
+
 
 def point(values: Sequence[float]) -> Point:
     if len(values) == 1:
@@ -80,7 +82,11 @@ def times(a: Matrix, b: Matrix) -> Point:
 
 
 def length(x: Point) -> float:
-    return abs(x) if isinstance(x, float) else math.hypot(*x.tolist())
+    if isinstance(x, float):
+        return abs(x)
+    if len(x) > _LONG and TINY / EPSILON < (square := float(np.vdot(x, x))) < math.inf:
+        return math.sqrt(square)
+    return math.hypot(*x.tolist())  # which neither overflows nor underflows
 
 
 def largest(x: Point) -> float:

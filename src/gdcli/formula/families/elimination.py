@@ -3,6 +3,7 @@
 The places of the entries are worked out once. At each point only their values are passed through.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -61,7 +62,7 @@ class Elimination:
 def weighted(weights: Array, values: Array) -> Array:
     """What has no weight counts for nothing even if it has no value, as in a branch not taken."""
     products = weights * values
-    return np.where(weights == 0, 0.0, products) if np.isnan(products.sum()) else products
+    return np.where(weights == 0, 0.0, products) if math.isnan(np.add.reduce(products, None)) else products
 
 
 def check_size(entries: int) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from gdcli.formula.compiled import Formula
 from gdcli.formula.function import Function
-from gdcli.problem.space import Array, Indexes
+from gdcli.problem.space import Array, Flags, Indexes
 
 _BLOCK = 16_384  # terms at a time, so that a formula's steps stay in the processor's cache
 
@@ -30,14 +30,12 @@ class Stage:
         if len(self.writes) == 1 and slots.ndim == 1:
             return np.array(function(*self.inputs(slots, 0)))[:, None]
         table = None
-        for start in range(0, len(self.writes), _BLOCK):
-            block = slice(start, start + _BLOCK)
-            inputs = (slots[..., row] for row in self.reads[:, block])
-            outputs = function.on_arrays(*inputs, *self.data[:, block])
+        for block, reads, data in self._blocks:
+            outputs = function.on_arrays(*[slots.take(row, -1) for row in reads], *data)
             if table is None:
                 table = np.empty((len(outputs), *slots.shape[:-1], len(self.writes)))
-            for row, output in zip(table, outputs, strict=True):
-                row[..., block] = output
+            for row, output in enumerate(outputs):
+                table[row, ..., block] = output
         assert table is not None, "a stage has at least one term"
         return table
 
@@ -45,10 +43,10 @@ class Stage:
         return [*slots[self.reads[:, term]].tolist(), *self.data[:, term].tolist()]
 
     def store(self, terms: Array, slots: Array) -> None:
-        if len(self._starts) == len(self.writes):
-            slots[..., self.writes] = terms
-        else:
-            slots[..., self.writes[self._starts]] = np.add.reduceat(terms, self._starts, axis=-1)
+        """Adds each term to its slot."""
+        if len(self._starts) < len(self.writes):
+            terms = np.add.reduceat(terms, self._starts, axis=-1)
+        slots[..., self._totals] += terms
 
     @cached_property
     def pairs(self) -> Indexes:
@@ -69,10 +67,24 @@ class Stage:
         hessians = np.array([np.broadcast_to(row, (count, len(self.writes))) for row in outputs])
         return np.asarray(hessians[self.pairs[0], self.pairs[1]])
 
+    def part(self, kept: Flags) -> Stage:
+        return Stage(self.formula, self.reads[:, kept], self.data[:, kept], self.writes[kept])
+
     def smoothed(self, widths: Array) -> Stage:
         """`widths` has a row for each kink."""
         return replace(self, formula=self.formula.smoothed, data=np.vstack([self.data, widths]))
 
     @cached_property
+    def _blocks(self) -> list[tuple[slice, list[Indexes], list[Array]]]:
+        blocks = (slice(start, start + _BLOCK) for start in range(0, len(self.writes), _BLOCK))
+        return [(block, [*self.reads[:, block]], [*self.data[:, block]]) for block in blocks]
+
+    @cached_property
     def _starts(self) -> Indexes:
         return np.flatnonzero(np.diff(self.writes, prepend=-1))
+
+    @cached_property
+    def _totals(self) -> Indexes | slice:
+        first, last = int(self.writes[0]), int(self.writes[-1])
+        is_run = last - first + 1 == len(self._starts)
+        return slice(first, last + 1) if is_run else self.writes[self._starts]

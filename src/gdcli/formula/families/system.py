@@ -10,7 +10,7 @@ import numpy as np
 
 from gdcli.formula.families.elimination import Elimination, Merge, check_size, weighted
 from gdcli.formula.families.stage import Stage
-from gdcli.problem.space import EPSILON, Array, Indexes
+from gdcli.problem.space import EPSILON, Array, Flags, Indexes
 from gdcli.problem.sparse import Entries
 
 _NUDGE = 1e-3  # of each variable's size: short enough for a kink's argument to be straight
@@ -19,7 +19,7 @@ _quiet = np.errstate(all="ignore")  # trial points overflow as a matter of cours
 
 @dataclass(frozen=True, eq=False)
 class System:
-    """Its slots hold the variables, then `constants`, then what the stages write, in order."""
+    """Its slots hold the variables, then `constants`, then the sums that the stages add to."""
 
     variables: int
     constants: Array
@@ -58,7 +58,7 @@ class System:
     def hessian(self, x: Array, weights: Array) -> Entries:
         """Of the weighted sum of the outputs."""
         slots, slopes = self._linearized(x)
-        values = self._curvature_values(slots, self._adjoints(slopes, weights))
+        values = self._curvature_values(slots, slopes, weights)
         rows, columns = self._curvatures.rows, self._curvatures.columns
         if self._hessian_plan:
             links = self._link_values(slopes)
@@ -78,7 +78,7 @@ class System:
         moves[: self.variables] = direction
         for stage, slope in zip(self.stages, slopes, strict=True):
             stage.store(_passed_on(moves[stage.varying], slope), moves)
-        values = self._curvature_values(slots, self._adjoints(slopes, weights))
+        values = self._curvature_values(slots, slopes, weights)
         product = np.zeros_like(slots)
         np.add.at(product, self._curvatures.rows, weighted(moves[self._curvatures.columns], values))
         return self._swept_back(slopes, product)[: self.variables]
@@ -110,6 +110,31 @@ class System:
 
         stages = [rounded(stage) if stage.formula.kinks else stage for stage in self.stages]
         return replace(self, stages=stages)
+
+    @_quiet
+    def restricted(self, x: Array, free: Flags) -> System:
+        """In the `free` variables, with the others held at x. It has only the terms that move."""
+        slots, moves = self._slots(x), np.zeros(len(self.degrees), bool)
+        moves[: self.variables] = free
+        stages, is_used = [], moves.copy()
+        for stage in self.stages:
+            kept = moves[stage.varying].any(axis=0)
+            if kept.any():
+                stages.append(stage.part(kept))
+                moves[stage.writes[kept]] = is_used[stage.writes[kept]] = True
+                is_used[stages[-1].reads] = True
+        held = self._start(x)  # each sum begins with its terms that do not move
+        for stage in self.stages:
+            terms = stage.run(stage.formula.value, slots)[0]
+            stage.store(np.where(moves[stage.varying].any(axis=0), 0.0, terms), held)
+        is_used[self.outputs] = True
+        is_used[: self.variables] &= ~free
+        order = np.append(np.flatnonzero(free), np.flatnonzero(is_used))
+        places, count = np.zeros(len(moves), np.intp), np.count_nonzero(free)
+        places[order] = np.arange(len(order))
+        stages = [replace(s, reads=places[s.reads], writes=places[s.writes]) for s in stages]
+        degrees = np.where(moves, self.degrees, 0.0)[order]
+        return System(int(count), held[order[count:]], stages, degrees, places[self.outputs])
 
     @_quiet
     def undefined_step(self, x: Array) -> str | None:
@@ -150,7 +175,7 @@ class System:
     def _linearized(self, x: Array) -> tuple[Array, list[Array]]:
         """The slots, and each stage's slopes by its own variables."""
         for slots, slopes in self._latest:
-            if np.array_equal(slots[: self.variables], x):
+            if x.ndim == 1 and slots[: self.variables].tobytes() == x.tobytes():
                 return slots, slopes
         slots, slopes = self._start(x), []
         for stage in self.stages:
@@ -165,18 +190,26 @@ class System:
         """Slopes, curvatures and rounding are mostly wanted at one point, one after the other."""
         return []
 
-    def _adjoints(self, slopes: list[Array], weights: Array) -> Array:
+    @cached_property
+    def _first_outer(self) -> int:
+        """The first stage that reads a sum. Earlier ones pass slopes on to the variables alone."""
+        is_sum = (np.arange(len(self.degrees)) >= self.variables) & (self.degrees > 0)
+        is_outer = (is_sum[stage.varying].any() for stage in self.stages)
+        return next((place for place, outer in enumerate(is_outer) if outer), len(self.stages))
+
+    def _adjoints(self, slopes: list[Array], weights: Array, down_to: int = 0) -> Array:
         """The derivative of the outputs' weighted sum by each slot."""
         adjoints = np.zeros((*weights.shape[:-1], len(self.degrees)))
         adjoints[..., self.outputs] = weights
-        return self._swept_back(slopes, adjoints)
+        return self._swept_back(slopes, adjoints, down_to)
 
-    def _swept_back(self, slopes: list[Array], adjoints: Array) -> Array:
+    def _swept_back(self, slopes: list[Array], adjoints: Array, down_to: int = 0) -> Array:
         flat = adjoints.reshape(-1)  # one dimension is NumPy's fast case for adding in place
-        offsets = np.arange(0, flat.size, len(self.degrees))[:, None]
-        for stage, slope in zip(reversed(self.stages), reversed(slopes), strict=True):
-            shares = weighted(adjoints[..., stage.writes], slope)
-            np.add.at(flat, (stage.varying[:, None] + offsets).ravel(), shares.ravel())
+        for stage, slope in [*zip(self.stages, slopes, strict=True)][down_to:][::-1]:
+            shares, places = weighted(adjoints.take(stage.writes, -1), slope), stage.varying
+            if adjoints.ndim > 1:
+                places = places[:, None] + np.arange(0, flat.size, len(self.degrees))[:, None]
+            np.add.at(flat, places.ravel(), shares.ravel())
         return adjoints
 
     @cached_property
@@ -216,8 +249,8 @@ class System:
         row, column = _joined(rows), _joined(columns)
         return Merge(row, column, (self.degrees[row] > 0) & (self.degrees[column] > 0))
 
-    def _curvature_values(self, slots: Array, adjoints: Array) -> Array:
-        parts = [np.empty(0)]
+    def _curvature_values(self, slots: Array, slopes: list[Array], weights: Array) -> Array:
+        adjoints, parts = self._adjoints(slopes, weights, self._first_outer), [np.empty(0)]
         for stage, mirrored in self._curved:
             values = weighted(adjoints[stage.writes], stage.second_derivatives(slots))
             parts += [values, values[mirrored]]
