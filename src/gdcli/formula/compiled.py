@@ -8,11 +8,12 @@ lazy import numpy as np
 
 from gdcli.formula import calculus
 from gdcli.formula.cache import cached
-from gdcli.formula.function import Function
+from gdcli.formula.function import Function, Generated
 from gdcli.formula.graph import Graph, compute
 from gdcli.formula.operations import KINKS
 from gdcli.problem.errors import InputError
 from gdcli.problem.space import Array
+lazy from gdcli.formula.pieces import Pieces
 lazy from gdcli.formula.smoothing import gap, smoothed
 lazy from gdcli.formula.written import written_gradient
 
@@ -20,6 +21,8 @@ MAX_VARIABLES = 5_000
 # Second derivatives are written out one by one while that takes no more steps than this many
 # gradients do, or few in all.
 _GRADIENTS_PER_HESSIAN, _FEW_STEPS = 20, 20_000
+_LONG = 4_000  # steps: deriving and compiling more takes seconds, so they are cut into pieces
+_IN_PIECES = "value", "gradient", "hessian", "rounding"
 _EFFORTS = {"gamma": 80, "lgamma": 80, "besselj": 800}
 
 
@@ -145,6 +148,10 @@ class Formula:
         most_steps = _FEW_STEPS + _GRADIENTS_PER_HESSIAN * self.length
         return calculus.second_derivatives(*self._subject, most_steps)
 
+    @cached_property
+    def _pieces(self) -> Pieces:
+        return Pieces(self._key, *self._subject, self.others)
+
     def _steps_taken(self, values: Mapping[int, float]) -> list[int]:
         """The nodes outside the branches that are not taken."""
         taken = {self.root}
@@ -175,5 +182,7 @@ class Formula:
     def _compile(
         self, kind: str, outputs: Callable[[], list[int]], extra: Sequence[str] = ()
     ) -> Function:
+        if kind in _IN_PIECES and self.length > _LONG and self._pieces.pays:
+            return self._pieces.function(kind)
         inputs = [*self.variables, *self.others, *extra]
-        return Function(f"{kind} {self._key}", self.graph, inputs, outputs)
+        return Generated(f"{kind} {self._key}", self.graph, inputs, outputs)
