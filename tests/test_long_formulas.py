@@ -4,14 +4,15 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.optimize import linprog
 
 import gdcli
-from gdcli.formula import codegen
+from gdcli.formula import codegen, compiled, pieces
 from gdcli.formula.families.layout import lay_out
 from gdcli.formula.families.rolling import rolled
 from gdcli.formula.intervals.interval import Interval, number
 from gdcli.formula.intervals.primitives import INTERVALS
-from gdcli.formula.program import read_formula
+from gdcli.formula.program import read_formula, read_program
 from gdcli.formula.statements import Expression
 from gdcli.objectives.formula import FormulaObjective
 from gdcli.objectives.indexed import IndexedObjective
@@ -60,6 +61,54 @@ def test_code_in_pieces_gives_the_same(monkeypatch):
     assert gradient(2**0.5, 3.0) == pytest.approx((2.9, slope, 0.6))
     boxed = gradient.bind(INTERVALS, number)(Interval(1.0, 1.0), Interval(3.0, 3.0))
     assert [part.low for part in boxed] == pytest.approx([1.9, 1, 0.6])
+
+
+@pytest.mark.parametrize("step", ["sin({})*y+{}/x", "({})^2/9-sqrt(x+{})", "hypot({}, {}y)^(1/3)"])
+def test_pieces_that_share_their_code_give_what_the_whole_does(step, monkeypatch):
+    text = "x"
+    for level in range(60):
+        text = step.format(text, 0.3 + level / 70)
+    whole = read_formula(f"{text}+x*y")
+    functions = [whole.value, whole.gradient, whole.hessian_product, whole.rounding]
+    monkeypatch.setattr(compiled, "_LONG", 0)
+    monkeypatch.setattr(pieces, "_STEPS", 12)
+    cut = read_formula(f"{text}+x*y")
+    assert type(cut.gradient) is not type(whole.gradient)
+    x, y = np.array([1.3, 2.0]), 0.7
+    for ours, theirs in zip((cut.value, cut.gradient), functions, strict=False):
+        assert np.array(ours.on_arrays(x, y)) == pytest.approx(np.array(theirs.on_arrays(x, y)))
+    assert cut.hessian_product(1.3, y, 2.0, -1.0) == pytest.approx(functions[2](1.3, y, 2.0, -1.0))
+    assert 0.99 < cut.rounding(1.3, y)[0] / functions[3](1.3, y)[0] < 4
+    box = cut.gradient.bind(INTERVALS, number)(number("1.3"), number("0.7"))
+    assert [float(part.low) for part in box] == pytest.approx(functions[1](1.3, y))
+
+
+def test_a_restricted_sum_agrees_with_the_whole():
+    text = "sum((x[i+1]-x[i]^2)^2, i=1..9)*x[3]+cos(sum(x[i]/i, i=6..10))+prod(x[i], i=1..3)"
+    whole, x = IndexedObjective(read_program(text).objective), np.linspace(0.5, 2, 10)
+    for chosen in ([0, 1], [2, 6], [9], [3, 4]):
+        free, moved = np.isin(np.arange(10), chosen), x.copy()
+        moved[free] += 0.25
+        part = whole.restricted(x, free)
+        value, gradient = whole.evaluate(moved)
+        assert np.append(*part.evaluate(moved[free])) == pytest.approx([value, *gradient[free]])
+        assert part.hessian(moved[free]) == pytest.approx(whole.hessian(moved)[free][:, free])
+
+
+def test_a_programme_written_out_has_the_optimum_and_prices_of_highs():
+    rng = np.random.default_rng(0)
+    uses, stocks, gains = rng.integers(1, 9, (12, 15)), rng.integers(50, 99, 12), rng.random(15)
+
+    def total(factors):
+        return "+".join(f"{factor}*x{j}" for j, factor in enumerate(factors))
+
+    rows = [f"{total(row)} <= {stock}" for row, stock in zip(uses, stocks, strict=True)]
+    rows.insert(5, "x1^2+x2^2 <= 1e4")
+    result = gdcli.minimize(total(-gains), subject_to=rows, bounds=(0, None))
+    expected = linprog(-gains, uses, stocks)
+    assert result.converged and result.value == pytest.approx(expected.fun)
+    prices = [row["multiplier"] for row in result.constraints]
+    assert prices == pytest.approx(np.insert(expected.ineqlin.marginals, 5, 0), abs=1e-9)
 
 
 def test_a_crawl_is_stopped_unless_cycles_are_asked_for():

@@ -44,7 +44,10 @@ class Shape:
         bends = partial(calculus.hessian_product, graph, total, [*varying, *weights], moves)
         self.bends = Generated(f"piece bends {key}", graph, [*inputs, *moves], bends)
         self.rounding = Generated(
-            f"piece rounding {key}", graph, inputs, lambda: [calculus.rounding(graph, total, varying)]
+            f"piece rounding {key}",
+            graph,
+            inputs,
+            lambda: [calculus.rounding(graph, total, varying)],
         )
 
 
@@ -67,7 +70,9 @@ class Pieces:
         last_use = {argument: node for node in steps for argument in graph.nodes[node].arguments}
         self._shapes: dict[object, Shape] = {}
         self.pieces = [
-            self._piece(graph, run, varying, [n for n in run if last_use.get(n, root + 1) > run[-1]])
+            self._piece(
+                graph, run, varying, [n for n in run if last_use.get(n, root + 1) > run[-1]]
+            )
             for run in batched(steps, _STEPS, strict=False)
         ]
         self.held = sorted({node for piece in self.pieces for node in piece.held})
@@ -148,7 +153,8 @@ class _Sweep[N: Number]:
         return *self.value(), *self._at(self._adjoints, self._whole.variables)
 
     def hessian(self) -> tuple[N, ...]:
-        moves, changes = dict(zip(self._whole.variables, self._direction, strict=True)), {}
+        moves = dict(zip(self._whole.variables, self._direction, strict=True))
+        changes: dict[int, N] = {}
 
         def bends(piece: Piece) -> tuple[N, ...]:
             direction = *self._at(moves, piece.reads), *self._at(changes, piece.writes)

@@ -62,7 +62,11 @@ class Elimination:
 def weighted(weights: Array, values: Array) -> Array:
     """What has no weight counts for nothing even if it has no value, as in a branch not taken."""
     products = weights * values
-    return np.where(weights == 0, 0.0, products) if math.isnan(np.add.reduce(products, None)) else products
+    return (
+        np.where(weights == 0, 0.0, products)
+        if math.isnan(np.add.reduce(products, None))
+        else products
+    )
 
 
 def check_size(entries: int) -> None:

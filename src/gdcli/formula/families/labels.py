@@ -12,6 +12,8 @@ _BRACED_MEMBER = re.compile(r"\{(\w+\[(?:[^}]|\}\})*\])\}")
 
 def as_shown(text: str) -> str:
     """With a member such as {Vm[treated]} spelled as results spell it."""
+    if "{" not in text:
+        return text.strip()
     return _BRACED_MEMBER.sub(lambda match: match[1].replace("}}", "}"), text.strip())
 
 

@@ -16,11 +16,8 @@ from gdcli.formula.families.indices import MOST_COUPLED
 from gdcli.formula.families.layout import lay_out
 from gdcli.formula.families.rows import Rows, Run
 from gdcli.formula.families.system import System
-from gdcli.formula.families.terms import Input, Members, Terms, Totals
+from gdcli.formula.families.terms import Input, Members, Terms, Totals, on_each
 from gdcli.formula.families.variables import Variables
-from gdcli.formula.graph import Graph
-from gdcli.formula.parser import expand
-from gdcli.formula.statements import Expression
 from gdcli.problem.space import Array
 
 _SHORT = 16  # variables in a sum, whose pairs cost less than a variable and an equation would
@@ -115,16 +112,6 @@ def _width(origin: Members | Totals) -> int:
         return 1 if origin.indices else 0
     inputs = (_width(inner) for inner, _ in origin.terms.inputs.values())
     return int(origin.lengths.max(initial=0)) * max(inputs, default=0)
-
-
-def on_each(template: str, a: Members | Totals, **others: Members | Totals | Array) -> Terms:
-    """A formula in a, b and c, for each of their values."""
-    graph, parts = Graph(), {"a": a, **others}
-    each = np.arange(a.count if isinstance(a, Members) else len(a.lengths))
-    data = {name: part for name, part in parts.items() if isinstance(part, np.ndarray)}
-    inputs = {n: Input(part, each) for n, part in parts.items() if not isinstance(part, np.ndarray)}
-    body = Expression(graph, expand(template, graph, *map(graph.name, parts)))
-    return Terms(body, len(each), inputs, data)
 
 
 def extended(variables: Variables, stand_ins: list[Members]) -> Variables:

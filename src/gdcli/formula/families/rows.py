@@ -1,8 +1,10 @@
 """Typed constraints as rows c(x) = 0 or c(x) ≤ 0. It follows the protocol `Constraints`."""
 
 import copy
+from bisect import bisect_right
 from collections.abc import Sequence
-from itertools import groupby
+from dataclasses import replace
+from itertools import accumulate, groupby
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -11,13 +13,17 @@ from gdcli.formula.compiled import Formula
 from gdcli.formula.families.grid import Grid
 from gdcli.formula.families.labels import as_shown, labels
 from gdcli.formula.families.layout import lay_out
-from gdcli.formula.families.terms import Terms
+from gdcli.formula.families.linear import Forms, family_of
+from gdcli.formula.families.system import System
+from gdcli.formula.families.terms import Terms, Totals, origins
 from gdcli.formula.families.unrolling import unrolled_at
 from gdcli.formula.families.variables import Variables
 from gdcli.formula.statements import Constraint, Expression, Link
 from gdcli.problem.constraints import Statement
 from gdcli.problem.space import Array
 from gdcli.problem.sparse import Entries
+
+_MANY_LINEAR = 8  # rows, from which they run faster as one family than with code for each
 
 
 class Run(NamedTuple):
@@ -29,6 +35,20 @@ class Run(NamedTuple):
     terms: Terms
 
 
+def _system_of(tops: Sequence[Terms], variables: Variables) -> System:
+    """With an output for each term, in order."""
+    forms = [Forms(top, variables).of(top.body.root) for top in tops]
+    if len(linear := [form for form in forms if form]) < _MANY_LINEAR:
+        return lay_out(tops, variables)
+    variables = variables._replace(slots=dict(variables.slots))
+    others = [top for top, form in zip(tops, forms, strict=True) if not form]
+    system = lay_out([*others, family_of(linear, variables)], variables)
+    is_linear = np.repeat([form is not None for form in forms], [top.size for top in tops])
+    outputs = np.empty_like(system.outputs)
+    outputs[np.argsort(is_linear, stable=True)] = system.outputs
+    return replace(system, outputs=outputs)
+
+
 class Rows:
     def __init__(
         self, runs: Sequence[Run], variables: Variables, equations: Sequence[Terms] = ()
@@ -36,9 +56,9 @@ class Rows:
         """`equations` define stand-ins. Their rows come last, and belong to no statement."""
         self._runs, self._variables = runs, variables
         self._labels: dict[int, list[str]] = {}  # by run, once one is asked for
-        self._system = lay_out([*(run.terms for run in runs), *equations], variables)
+        self._system = _system_of([*(run.terms for run in runs), *equations], variables)
         sizes = [run.grid.size for run in runs]
-        self._starts = np.cumsum([0, *sizes])
+        self._starts = [0, *accumulate(sizes)]
         sizes.append(sum(terms.size for terms in equations))
         relations = np.repeat([*(run.link.relation for run in runs), "="], sizes)
         self.is_equality = relations == "="
@@ -56,17 +76,19 @@ class Rows:
             self.statements.append(Statement(as_shown(source.text), rows))
 
     def label(self, row: int) -> str:
-        position = int(np.searchsorted(self._starts, row, "right")) - 1
+        position = bisect_right(self._starts, row) - 1
         if position == len(self._runs):
             return "the value of a part of the formula"
         if position not in self._labels:
             constraint, link, grid, _ = self._runs[position]
             self._labels[position] = labels(constraint, link, grid)
-        return as_shown(self._labels[position][row - int(self._starts[position])])
+        return as_shown(self._labels[position][row - self._starts[position]])
 
     def written_out(self, most_terms: int) -> list[Formula] | None:
         """Each row as a flat formula in all the variables, if they are few and short."""
-        if sum(len(stage.writes) for stage in self._system.stages) > most_terms:
+        tops = [run.terms for run in self._runs]
+        sums = (origin.terms for origin in origins(tops) if isinstance(origin, Totals))
+        if sum(terms.size for terms in (*tops, *sums)) > most_terms:
             return None
         names, fixed, _ = self._variables
         rows = []

@@ -9,12 +9,12 @@ from functools import partial
 
 import numpy as np
 
-from gdcli.formula.calculus import linear_form
 from gdcli.formula.families.layout import lay_out
-from gdcli.formula.families.lifting import Lifted, extended, on_each
+from gdcli.formula.families.lifting import Lifted, extended
+from gdcli.formula.families.linear import Forms, family_of
 from gdcli.formula.families.rows import Rows, Run
 from gdcli.formula.families.system import System
-from gdcli.formula.families.terms import Input, Members, Terms, Totals
+from gdcli.formula.families.terms import Input, Members, Terms, Totals, on_each
 from gdcli.formula.families.variables import Variables
 from gdcli.formula.graph import Graph
 from gdcli.formula.parser import expand
@@ -101,17 +101,15 @@ class _Splitter:
 
     def _sizes(self, terms: Terms, kinks: list[int]) -> Iterator[tuple[int, Input]]:
         """For each kink, what stands for the size of its gap."""
-        graph, linear = terms.body.graph, {}
-        is_flat = terms.size == 1 and not terms.data
-        is_flat &= all(isinstance(one.origin, Members) for one in terms.inputs.values())
+        graph, forms, linear = terms.body.graph, Forms(terms, self.variables), {}
         for node in kinks:
-            if is_flat and (form := linear_form(graph, gap(graph, node))):
+            if form := forms.of(gap(graph, node)):
                 linear[node] = form
             elif len(self.gaps) <= _MOST_APART:
                 own = _part(terms, Expression(graph, gap(graph, node)))
                 yield node, Input(self._size(own), np.arange(terms.size))
         if linear:
-            sizes = self._size(self._rolled(terms, list(linear.values())))
+            sizes = self._size(family_of(list(linear.values()), self.variables))
             yield from ((node, Input(sizes, np.array([row]))) for row, node in enumerate(linear))
 
     def _size(self, gaps: Terms) -> Totals:
@@ -120,21 +118,6 @@ class _Splitter:
         self.above.append(p)
         self.below.append(q)
         return Totals("sum", on_each("a + b", a=p, b=q), np.ones(gaps.size, np.intp))
-
-    def _rolled(self, terms: Terms, forms: list[tuple[dict[str, float], float]]) -> Terms:
-        """Linear forms that were written out one by one, as one family."""
-        slot_of = {
-            name: self.variables.slots[origin][chosen[0]]
-            for name, (origin, chosen) in terms.inputs.items()
-            if isinstance(origin, Members)
-        }
-        slots = np.array([slot_of[name] for slopes, _ in forms for name in slopes], np.intp)
-        members = Members("", [], len(slots), None)
-        self.variables.slots[members] = slots
-        factors = np.array([slope for slopes, _ in forms for slope in slopes.values()])
-        lengths = np.array([len(slopes) for slopes, _ in forms])
-        sums = Totals("sum", on_each("a * b", a=members, b=factors), lengths)
-        return on_each("a + b", a=sums, b=np.array([constant for _, constant in forms]))
 
 
 def _part(terms: Terms, body: Expression) -> Terms:

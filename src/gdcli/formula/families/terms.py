@@ -9,7 +9,7 @@ import numpy as np
 from gdcli.formula.families.grid import Grid
 from gdcli.formula.families.indices import MAX_TERMS
 from gdcli.formula.graph import REDUCTIONS, Graph
-from gdcli.formula.parser import Range
+from gdcli.formula.parser import Range, expand
 from gdcli.formula.statements import Expression
 from gdcli.formula.tokens import Place
 from gdcli.problem.space import Array, Flags, Indexes
@@ -60,6 +60,16 @@ def origins(tops: Sequence[Terms]) -> Iterator[Members | Totals]:
                 yield origin
                 if isinstance(origin, Totals):
                     pending.append(origin.terms)
+
+
+def on_each(template: str, a: Members | Totals, **others: Members | Totals | Array) -> Terms:
+    """A formula in a, b and c, for each of their values."""
+    graph, parts = Graph(), {"a": a, **others}
+    each = np.arange(a.count if isinstance(a, Members) else len(a.lengths))
+    data = {name: part for name, part in parts.items() if isinstance(part, np.ndarray)}
+    inputs = {n: Input(part, each) for n, part in parts.items() if not isinstance(part, np.ndarray)}
+    body = Expression(graph, expand(template, graph, *map(graph.name, parts)))
+    return Terms(body, len(each), inputs, data)
 
 
 class Cutter:

@@ -51,6 +51,7 @@ class Face:
         self._system = KKT(*parts, shift)
         while hessian is not None and not self._system.is_convex and shift < _MOST_SHIFT:
             shift = max(_SHIFT_GROWTH * shift, _FIRST_SHIFT)
+            del self._system  # so that the next factors can take its ordering
             self._system = KKT(*parts, shift)
         self.shift = shift
 

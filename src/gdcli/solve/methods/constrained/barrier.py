@@ -15,7 +15,7 @@ from gdcli.problem.sparse import Entries
 from gdcli.steps.constrained.face import LEAST_SHIFT
 from gdcli.steps.constrained.iterate import Iterate
 from gdcli.steps.constrained.kkt import KKT
-from gdcli.steps.constrained.matrices import added, from_diagonal, product, submatrix
+from gdcli.steps.constrained.matrices import added, from_diagonal, product, submatrix, with_values
 
 _FIRST_BARRIER = 0.1  # μ, in the objective's unit
 _PUSH = 0.01  # of its unit: the least slack that a row starts with
@@ -105,7 +105,10 @@ class Barrier:
 
     def _guess_multipliers(self) -> None:
         """By least squares, so that the first step sees the curvature of the equalities."""
-        if self.soft.all() or not self._factor(from_diagonal(0 * self.here.x), least_shift=1.0):
+        if self.soft.all():
+            return
+        places = self.here.hessian(self.multipliers)  # as in every step, so they share an ordering
+        if not self._factor(with_values(places, np.zeros(len(places.rows))), least_shift=1.0):
             return
         guess = self._direction(np.zeros(len(self.slacks)), self.mu).multipliers * ~self.soft
         if (abs(guess) * self.here.norms).max() < _LARGEST_GUESS * self.here.scales.unit:
@@ -170,9 +173,11 @@ class Barrier:
             self._reach()[free],
             here.scales.unit,
         )
+        vars(self).pop("_system", None)  # so that the next factors can take its ordering
         self._system = KKT(*parts, least_shift)
         shift = self._shift / _SHIFT_DOWN or _FIRST_SHIFT
         while not self._system.is_convex and shift < _MOST_SHIFT:
+            del self._system
             self._system, self._shift = KKT(*parts, shift), shift
             shift *= _SHIFT_UP
         return self._system.is_convex
