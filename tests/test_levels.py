@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from by_hand import enzyme, gauss_newton, write_csv
 from pytest import approx
+from scipy import stats
 
 import gdcli
 from gdcli.inference.tails import chi_square_tail, f_tail
@@ -167,3 +168,34 @@ def test_equal_fits_whatever_the_seed(model, y, given, expected, other):
         assert {name: fit.solution[name] for name in expected} == approx(expected)
         assert {name: fit.equivalent[name] for name in other} == approx(other)
         assert ("equivalent answer" in fit.message) == bool(other)
+
+
+@pytest.mark.parametrize("least_offset", [None, 0.05, -1])
+def test_crossed_levels_have_the_ends_of_their_profiles(least_offset):
+    rng = np.random.default_rng(0)
+    site, rater, x = np.indices((44, 42, 2)).reshape(3, -1)
+    x = x * 2 + rng.random(len(x))
+    y = rng.uniform(2, 5, 44)[site] * np.exp(-rng.uniform(0.3, 1, 42)[rater] * x)
+    y += rng.normal(0, 0.2, len(x))
+    data = {"site": [f"s{i}" for i in site], "rater": [f"r{i}" for i in rater], "x": x, "y": y}
+    limit = {"subject_to": f"c >= {least_offset}"} if least_offset else {}
+    fit = gdcli.fit(data, "y = a[site]*exp(-k[rater]*x)+c", **limit)
+    names = [*(f"a[s{i}]" for i in range(44)), *(f"k[r{i}]" for i in range(42)), "c"]
+    best = np.array([fit.solution[name] for name in names])
+    free = np.arange(86 if least_offset == 0.05 else 87)
+    freedom = len(x) - len(free)
+    for place in (3, 50):
+        others = free[free != place]
+        for end in fit.intervals[names[place]]:
+            p = best.copy()
+            p[place] = end
+            for _ in range(5):
+                shape = np.exp(-p[44 + rater] * x)
+                residuals = y - p[site] * shape - p[86]
+                slopes = np.eye(87)[site].T * shape - np.eye(87)[44 + rater].T * p[site] * x * shape
+                slopes[86] = 1
+                p[others] += np.linalg.solve(
+                    slopes[others] @ slopes[others].T, slopes[others] @ residuals
+                )
+            depth = ((residuals @ residuals / fit.rss - 1) * freedom) ** 0.5
+            assert depth == approx(stats.t.ppf(0.975, freedom), rel=1e-3)

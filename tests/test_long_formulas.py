@@ -72,6 +72,7 @@ def test_pieces_that_share_their_code_give_what_the_whole_does(step, monkeypatch
     functions = [whole.value, whole.gradient, whole.hessian_product, whole.rounding]
     monkeypatch.setattr(compiled, "_LONG", 0)
     monkeypatch.setattr(pieces, "_STEPS", 12)
+    monkeypatch.setattr(pieces, "_SHARING", 1)
     cut = read_formula(f"{text}+x*y")
     assert type(cut.gradient) is not type(whole.gradient)
     x, y = np.array([1.3, 2.0]), 0.7

@@ -6,7 +6,7 @@ from gdcli.inference.uncertainty import is_open
 from gdcli.losses.links import Link
 from gdcli.models.model import Inputs, Model
 from gdcli.objectives.blocks import BLOCK
-from gdcli.problem.space import Array
+from gdcli.problem.space import HUGE, TINY, Array
 
 
 def edges(
@@ -39,9 +39,17 @@ def band(model: Model, x: Array, inputs: Inputs, root: Array, undetermined: Arra
         with np.errstate(all="ignore"):
             outputs = model.differentiate(x, [column[rows] for column in inputs])
             table = np.array(np.broadcast_arrays(*outputs, found[0, rows])[:-1]).T
-            slopes = np.nan_to_num(table[:, 1:], posinf=np.inf, neginf=-np.inf)
-            errors = np.hypot.reduce(slopes @ root, axis=1, initial=0)
+            slopes = np.where(np.isnan(table[:, 1:]), 0.0, table[:, 1:])
+            errors = _lengths(slopes @ root)
             # A row unlike the fitted ones can depend on what they left open.
             errors[is_open(slopes, undetermined)] = np.nan
         found[:, rows] = table[:, 0], errors
     return np.where(np.isfinite(found), found, np.nan)
+
+
+def _lengths(rows: Array) -> Array:
+    """`hypot` is slow, so it takes only those whose squares leave the range of doubles."""
+    squares = np.einsum("ij,ij->i", rows, rows)
+    lengths, is_extreme = np.sqrt(squares), ~((squares > TINY) & (squares < HUGE))
+    lengths[is_extreme] = np.hypot.reduce(rows[is_extreme], axis=1, initial=0)
+    return np.asarray(lengths)

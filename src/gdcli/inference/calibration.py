@@ -7,14 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from gdcli.problem.finding import Finding, finding
-from gdcli.problem.space import Array, Flags, Indexes
+from gdcli.problem.space import EPSILON, Array, Flags, Indexes
 from gdcli.verdict.study import Predicted
 
 type OnRows = Callable[[Array, Indexes], Array]  # at a value of the unknown for each of some rows
 
 _CELLS = 1_000_000  # rows times grid points in one go
 _EVEN_POINTS, _DECADES, _PER_DECADE = 257, 12, 10
-_HALVINGS = 64
+_CHORDS, _HALVINGS = 16, 64
+_RESOLUTION = 2 * EPSILON  # of the unknown
 _GENUINE = 1e-6  # of the miss at a bracket's ends; around a pole it grows instead
 _LEVEL = 1e-12  # relative: a smaller change of the curve is rounding
 _FIRST_STRIDE, _GROWTH, _STRIDES = 1e-4, 1.5, 150  # the first, of the unknown's size
@@ -73,13 +74,13 @@ def band_ends(covers: OnRows, values: Array, size: float) -> Array:
             walking = walking[holds]
         end[walking], rows = side * np.inf, np.setdiff1d(rows, walking)
         if len(rows):
-            found = _halved(partial(_is_covered, covers, rows), inside[rows], outside[rows])
+            found = _last_inside(partial(_among, covers, rows), inside[rows], outside[rows])
             end[rows] = np.where(abs(found) < _NEAR_ZERO * abs(values[rows]), 0, found)
     return ends
 
 
-def _is_covered(covers: OnRows, rows: Indexes, x: Array) -> Flags:
-    return covers(x, rows) >= 0
+def _among(function: OnRows, rows: Indexes, x: Array, chosen: Indexes) -> Array:
+    return function(x, rows[chosen])
 
 
 def _findings(answers: list[float], others: list[float], is_inside: bool) -> list[Finding]:
@@ -111,10 +112,12 @@ def _roots(
     rows, cells = np.nonzero(np.pad(crosses, ((0, 0), (0, 1))) | touches)
     nexts, wanted = np.where(touches[rows, cells], cells, cells + 1), readings[block[rows]]
 
-    def is_before(x: Array) -> Flags:
-        return np.asarray((curve(x, block[rows]) > wanted) == above[rows, cells])
+    sides = np.where(above[rows, cells], 1.0, -1.0)
 
-    roots = _halved(is_before, grid[cells], grid[nexts])
+    def before(x: Array, chosen: Indexes) -> Array:
+        return np.asarray(sides[chosen] * (curve(x, block[rows[chosen]]) - wanted[chosen]))
+
+    roots = _last_inside(before, grid[cells], grid[nexts])
     around = np.nan_to_num(abs(misses[rows, cells]), posinf=0) + abs(misses[rows, nexts])
     left = abs(curve(roots, block[rows]) - wanted)
     is_root = left <= _GENUINE * np.nan_to_num(around, posinf=0) + _LEVEL * abs(wanted)
@@ -135,10 +138,27 @@ def _branch(grid: Array, heights: Array, span: tuple[float, float]) -> Flags:
     return reached
 
 
-def _halved(holds: Callable[[Array], Flags], inside: Array, outside: Array) -> Array:
-    """The last point at which a test holds, by bisection."""
-    for _ in range(_HALVINGS):
-        middle = (inside + outside) / 2
-        is_inside = holds(middle)
-        inside, outside = np.where(is_inside, middle, inside), np.where(is_inside, outside, middle)
-    return inside
+@np.errstate(all="ignore")
+def _last_inside(margin: OnRows, inside: Array, outside: Array) -> Array:
+    """The last point at which a margin is at least 0, by false position with the Illinois rule.
+    A bracket that this narrows too slowly, as at the edge of a domain, is halved."""
+    rows, found = np.arange(len(inside)), inside.copy()
+    high, low = margin(inside, rows), margin(outside, rows)
+    was_inside = np.full(len(rows), False)
+    for count in range(_CHORDS + _HALVINGS):
+        width = outside - inside
+        least = _RESOLUTION * np.minimum(abs(inside), abs(outside)) / abs(width)
+        share = np.clip(high / (high - low), least, 1 - least)
+        is_sound = np.isfinite(high - low) & (share > 0) & (share < 1) & (count < _CHORDS)
+        x = inside + np.where(is_sound & (least < 0.5), share, 0.5) * width
+        is_inside = (value := margin(x, rows)) >= 0
+        kept = np.where((is_inside == was_inside) & (count > 0), 0.5, 1.0)
+        high, low = np.where(is_inside, [value, kept * low], [kept * high, value])
+        inside, outside = np.where(is_inside, [x, outside], [inside, x])
+        found[rows] = inside
+        going = np.flatnonzero((value != 0) & (abs(outside - inside) > 2 * _RESOLUTION * abs(x)))
+        if not len(going):
+            break
+        rows, was_inside = rows[going], is_inside[going]
+        inside, outside, high, low = inside[going], outside[going], high[going], low[going]
+    return found

@@ -24,11 +24,13 @@ from gdcli.solve.solution import Solution
 from gdcli.solve.strategies.fit import refit, solve_fit
 from gdcli.verdict.finding import Caveat, Finding, Remark, finding
 from gdcli.verdict.terrain import Terrain
-lazy from gdcli.inference.level_profiles import profile_levels
+lazy from gdcli.inference.chords import chord_ends
+lazy from gdcli.inference.level_profiles import is_crossed, profile_levels
 lazy from gdcli.inference.profile import profile
 lazy from gdcli.inference.tether import Limits, surface_of
 lazy from gdcli.models.derived import Derived
 lazy from gdcli.models.levels import LevelModel
+lazy from gdcli.objectives.levels import LevelObjective
 lazy from gdcli.solve.strategies.equal_fits import with_equal_fits
 
 type Quantities = Sequence[Derived]  # evaluated late, and so imported late
@@ -99,7 +101,8 @@ def _profiled(
     problem, objective = solution.problem, fit_in(solution.problem)
     by_level = _has_many_levels(problem)
     needed = summary.has_interval
-    if objective.is_quadratic or not by_level:
+    is_by_cell = isinstance(objective, LevelObjective) and len(problem.names) > MANY_PARAMETERS
+    if objective.is_quadratic or not (by_level or is_by_cell):  # a sample has too few of a level
         needed = needed & ~is_symmetric(solution, summary, derived, needed)
     if not needed.any():
         return summary._replace(is_profiled=not objective.is_quadratic), None
@@ -121,6 +124,10 @@ def _profiled(
         is_done = ~np.isnan(profiles[0].ends[0]).any(axis=1)
         intervals[is_done] = profiles[0].ends[0, is_done]
         needed = needed & ~is_done & ~is_symmetric(solution, summary, derived, needed & ~is_done)
+    if needed.any() and len(centre) > MANY_PARAMETERS and solution.converged and box is problem.box:
+        ends = chord_ends(solution, summary, reach, derived, needed)
+        is_done = ~np.isnan(ends).any(axis=1)
+        intervals[is_done], needed = ends[is_done], needed & ~is_done
     if needed.any():
         surface, limits = partial(_surface, objective), Limits(box, problem.constraints)
         spread = np.array([summary.variance]), np.array([reach])
@@ -139,7 +146,9 @@ def _has_many_levels(problem: Problem) -> bool:
     if len(problem.names) <= MANY_PARAMETERS or problem.constraints:
         return False
     model = fit_in(problem).model
-    return isinstance(model, LevelModel) and model.places.shape[1] > MANY_PARAMETERS / 2
+    if not (isinstance(model, LevelModel) and model.places.shape[1] > MANY_PARAMETERS / 2):
+        return False
+    return not is_crossed(model)
 
 
 def _edges(objective: FitObjective, x: Array, summary: Summary) -> Flags:

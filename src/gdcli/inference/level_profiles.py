@@ -11,6 +11,7 @@ from functools import partial
 
 import numpy as np
 
+from gdcli.inference.linearity import MANY_PARAMETERS
 from gdcli.inference.profile import Profile, profile
 from gdcli.inference.tether import Limits, surface_of
 from gdcli.models.derived import Derived
@@ -57,16 +58,29 @@ def profile_levels(
     return found
 
 
+def is_crossed(model: LevelModel) -> bool:
+    """Whether so many parameters act on several levels that no level is a small fit."""
+    return bool(np.count_nonzero(np.bincount(_by_level(model)[1]) > 1) > MANY_PARAMETERS)
+
+
+def _by_level(model: LevelModel) -> tuple[Indexes, Indexes, Indexes]:
+    """Each cell's level in the family that has the most; and the pairs of a parameter and a level
+    that it acts on."""
+    widest = max(model.places, key=lambda row: len(np.unique(row)))
+    level_of_cell = np.unique(widest, return_inverse=True)[1]
+    count = len(np.unique(widest))
+    acting, levels = np.divmod(np.unique(model.places * count + level_of_cell), count)
+    is_fitted = acting < len(model.names)
+    return level_of_cell, acting[is_fitted], levels[is_fitted]
+
+
 class _Levels:
     """Of the family that has the most. Each is a small fit: the common parameters, then its own."""
 
     def __init__(self, objective: FitObjective, centre: Array, box: Box | None) -> None:
         model, self._centre = objective.model, centre
         assert isinstance(model, LevelModel)
-        widest = max(model.places, key=lambda row: len(np.unique(row)))
-        level_of_cell = np.unique(widest, return_inverse=True)[1]
-        pairs = np.unique([model.places.ravel(), np.tile(level_of_cell, len(model.places))], axis=1)
-        acting, levels = pairs[:, pairs[0] < len(centre)]
+        level_of_cell, acting, levels = _by_level(model)
         is_own = np.bincount(acting)[acting] == 1
         common = np.unique(acting[~is_own])
         own = [acting[is_own & (levels == level)] for level in range(level_of_cell.max() + 1)]

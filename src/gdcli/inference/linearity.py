@@ -50,16 +50,21 @@ def is_symmetric(
         return np.zeros_like(passes)
     sample = (objective.with_loss(SQUARED) if is_robust else objective).sampled(BLOCK)
     whole = objective.with_loss(sample.loss)
-    passes[passes] = [_is_quadratic(sample, whole, x, step) for step in steps[passes]]
+    if passes.any():
+        tried = steps[passes]
+        rises, in_whole = (
+            np.vecdot(tried @ fit.curvature(x), tried) / 2 for fit in (sample, whole)
+        )
+        is_fair = (in_whole / _SAMPLED_FAIRLY < rises) & (rises < _SAMPLED_FAIRLY * in_whole)
+        trials = zip(is_fair, tried, rises, strict=True)
+        passes[passes] = [fair and _is_quadratic(sample, x, *trial) for fair, *trial in trials]
     return passes
 
 
-def _is_quadratic(sample: FitObjective, whole: FitObjective, x: Array, step: Array) -> bool:
-    (value, gradient), rise = sample.evaluate(x), step @ sample.curvature(x) @ step / 2
-    share = rise / (step @ whole.curvature(x) @ step / 2)
+def _is_quadratic(sample: FitObjective, x: Array, step: Array, rise: float) -> bool:
+    value, gradient = sample.evaluate(x)
     misfits = (sample.value(x + way) - value - gradient @ way - rise for way in (step, -step))
-    is_fair = 1 / _SAMPLED_FAIRLY < share < _SAMPLED_FAIRLY
-    return bool(is_fair) and all(abs(misfit) < _MISFIT * rise for misfit in misfits)
+    return all(abs(misfit) < _MISFIT * rise for misfit in misfits)
 
 
 def _is_feasible(problem: Problem, x: Array, step: Array) -> bool:

@@ -131,4 +131,4 @@ class LevelModel:
         return self.typed.underflows(self._on_rows(x, inputs), inputs[:-1])
 
     def _on_rows(self, x: Array, inputs: Inputs) -> Array:
-        return self.in_cells(x)[:, inputs[-1].astype(int)]
+        return self.in_cells(x).take(inputs[-1].astype(int), axis=1)

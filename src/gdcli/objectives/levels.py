@@ -11,7 +11,7 @@ from gdcli.models.levels import LevelModel
 from gdcli.models.model import Inputs
 from gdcli.objectives.fit import FitObjective
 from gdcli.problem.linearization import Linearization, Modes
-from gdcli.problem.space import Array, Flags, Point
+from gdcli.problem.space import Array, Flags, Indexes, Point
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,12 +54,18 @@ class LevelObjective(FitObjective):
 
     @override
     def _multiply(self, x: Array) -> tuple[float, Array]:
-        *slopes, residuals = self._acting.system(x, self.rows)
-        gradient = np.zeros(len(x) + len(self.model.held))
-        for places, slope in zip(self.model.places, slopes, strict=True):
-            np.add.at(gradient, places, self._by_cell(slope * residuals))
-        last_row = np.append(gradient[: len(x)], np.sum(residuals**2))
-        return self.value(x), last_row[None] / len(self.rows)
+        with np.errstate(all="ignore"):
+            system, predicted = self._acting._system(x, self.rows)
+            squares = float(system[-1] @ system[-1])
+            total = squares / 2 if self.loss.is_quadratic else self.loss.total(predicted, self.rows)
+            system[:-1] *= system[-1]
+        gradient = np.bincount(self._places.ravel(), system[:-1].ravel(), len(x))[: len(x)]
+        return total / len(self.rows), np.append(gradient, squares)[None] / len(self.rows)
+
+    @cached_property
+    def _places(self) -> Indexes:
+        """Of the parameters that act on each row."""
+        return self.model.places.take(self.rows.inputs[-1].astype(int), axis=1)
 
     @override
     def _triangulate(self, x: Array) -> Linearization:

@@ -2,8 +2,10 @@
 
 import csv
 import math
-from collections.abc import Iterator
-from typing import IO, Any
+import re
+from collections.abc import Sequence
+from itertools import batched, count
+from typing import IO
 
 import numpy as np
 
@@ -12,8 +14,13 @@ from gdcli.data.files.writing import inert
 from gdcli.problem.space import Array
 from gdcli.results.prediction import Prediction
 from gdcli.results.tidy import Cell, Tidy, unused
+lazy from gdcli.data.formats.arrow import to_texts
 
-_CHUNK = 65_536
+_CHUNK = 16_384
+_LONG = 50_000  # rows, for which Arrow is worth its import
+_NEEDS_QUOTES = re.compile(r'[,"\r\n]')
+# In cells between line ends. A plain negative number is none.
+_MAY_BE_FORMULA = re.compile(r"\n(?:[=+@\t\r]|-(?![0-9]+\.?[0-9]*(?:e-?[0-9]+)?\n))")
 
 
 def write_predictions(result: Prediction, file: IO[str]) -> None:
@@ -22,24 +29,35 @@ def write_predictions(result: Prediction, file: IO[str]) -> None:
         headings.append(unused(name, headings))
     writer = csv.writer(file, lineterminator="\n")
     writer.writerow(map(inert, headings))
-    rows = zip(result.table.text_rows(), _rows(result.columns), strict=True)
-    for row, (cells, added) in enumerate(rows):
-        kept = [*map(_safe, cells)]
-        writer.writerow([*kept, *added, result.notes[row]] if result.notes else kept + added)
+    for start, rows in zip(
+        count(0, _CHUNK), batched(result.table.text_rows(), _CHUNK, strict=False)
+    ):
+        part = slice(start, start + _CHUNK)
+        columns = [*map(_kept, zip(*rows, strict=True))]
+        columns += [_cells(values[part], len(values) > _LONG) for values in result.columns.values()]
+        columns += [result.notes[part]] if result.notes else []
+        lines = zip(*columns, strict=True)
+        if any(_NEEDS_QUOTES.search("".join(column)) for column in columns):
+            writer.writerows(lines)
+        else:  # the same, at a fifth of the cost
+            file.write("\n".join(map(",".join, lines)) + "\n")
 
 
-def _rows(columns: dict[str, Array]) -> Iterator[list[Any]]:
-    for start in range(0, len(next(iter(columns.values()))), _CHUNK):
-        parts = (_cells(column[start : start + _CHUNK]) for column in columns.values())
-        yield from map(list, zip(*parts, strict=True))
+def _kept(cells: Sequence[str]) -> Sequence[str]:
+    lines = "\n".join(["", *cells, ""])
+    is_plain = lines.count("\n") == len(cells) + 1 and not _MAY_BE_FORMULA.search(lines)
+    return cells if is_plain else [*map(_safe, cells)]
 
 
-def _cells(values: Array) -> list[Any]:
+def _cells(values: Array, is_long: bool) -> list[str]:
     """Of numbers, or of a network's classes."""
     if values.dtype == object:
         safe = {label: "" if label is None else _safe(str(label)) for label in set(values)}
         return [safe[label] for label in values]
-    return list(np.where(np.isnan(values), "", values.astype(object)))
+    cells = to_texts(values) if is_long else [*map(repr, values.tolist())]
+    for row in np.flatnonzero(np.isnan(values)):
+        cells[row] = ""
+    return cells
 
 
 def write_table(table: Tidy, file: IO[str]) -> None:

@@ -1,4 +1,4 @@
-"""Arrow's columns to NumPy's. Arrow's own conversion imports pandas if it can."""
+"""Arrow's columns to NumPy's, and back. Arrow's own conversion imports pandas if it can."""
 
 import numpy as np
 import pyarrow as pa
@@ -6,6 +6,8 @@ import pyarrow as pa
 from gdcli.data.cells.column import Column, days_since_earliest
 from gdcli.data.files.content import Content
 from gdcli.problem.space import Array
+
+_SPELLED_ALIKE = 1e-4, 1e9  # between these, neither Arrow nor Python writes an exponent
 
 
 def arrow_file(content: Content) -> pa.NativeFile:
@@ -26,6 +28,18 @@ def to_floats(column: pa.ChunkedArray) -> Array:
             part[valid == 0] = np.nan
         start += len(chunk)
     return values
+
+
+def to_texts(values: Array) -> list[str]:
+    """What `repr` gives, at a fifth of the cost."""
+    buffer = pa.py_buffer(np.ascontiguousarray(values, np.float64))
+    numbers = pa.Array.from_buffers(pa.float64(), len(values), [None, buffer])
+    texts: list[str] = numbers.cast(pa.string()).to_pylist()
+    low, high = _SPELLED_ALIKE
+    is_alike = (abs(values) >= low) & (abs(values) < high) & (values != np.trunc(values))
+    for row in np.flatnonzero(~is_alike).tolist():
+        texts[row] = repr(float(values[row]))
+    return texts
 
 
 def to_dates(column: pa.ChunkedArray) -> Column:

@@ -1,8 +1,8 @@
 """The rows of a large table through a compiled reader, as long as every one is ordinary."""
 
 import re
-from collections.abc import Sequence
-from itertools import islice
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -47,11 +47,18 @@ class PlainRows(NamedTuple):
 
     def texts(self, indexes: Sequence[int]) -> list[list[str]] | None:
         """Columns as they are written, or None as for `read`."""
+        return self._as_text(
+            indexes, lambda table: [_shared_texts(table[str(index)]) for index in indexes]
+        )
+
+    def text_rows(self) -> Iterator[Sequence[str]] | None:
+        return self._as_text(range(self.layout.shape.width), _rows_of)
+
+    def _as_text[T](self, indexes: Sequence[int], take: Callable[[pa.Table], T]) -> T | None:
         if self.separator == SPACES or not self.read(self.layout.shape.numeric[:1]):
             return None
         try:
-            table = self._parsed(dict.fromkeys(map(str, indexes), pa.string()))
-            return [_shared_texts(table[str(index)]) for index in indexes]
+            return take(self._parsed(dict.fromkeys(map(str, indexes), pa.string())))
         except ValueError:
             return None
 
@@ -142,6 +149,12 @@ class PlainRows(NamedTuple):
         if pa.types.is_timestamp(column.type):
             return to_dates(column)
         return Column(to_floats(column))
+
+
+def _rows_of(table: pa.Table) -> Iterator[Sequence[str]]:
+    table.validate(full=True)  # so that text which is not UTF-8 fails before any row is given
+    columns = ([column.to_pylist() for column in batch.columns] for batch in table.to_batches())
+    return chain.from_iterable(zip(*cells, strict=True) for cells in columns)
 
 
 def _shared_texts(column: pa.ChunkedArray) -> list[str]:

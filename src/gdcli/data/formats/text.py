@@ -96,6 +96,12 @@ class TextTable(GridTable):
             return super()._converted(indexes)
         return columns
 
+    def text_rows(self) -> Iterator[Sequence[str]]:
+        is_verbatim = self._mark == "point" and self.encoding in (None, "utf-8")
+        if self._plain_rows and is_verbatim and len(self.names) == self._layout.shape.width:
+            return self._plain_rows.text_rows() or super().text_rows()
+        return super().text_rows()
+
     def _text_columns(self, indexes: Sequence[int]) -> Iterable[list[str]]:
         if self._size <= BULK:  # and its numbers will be asked for next
             self._kept = list(self._rows())

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,6 +16,9 @@ from gdcli.problem.space import TINY, Array, Flags, Point, largest, length, vect
 
 _EFFORT, _LEAST_STEPS = 2_000_000, 30  # of one descent by auto; steps times an evaluation's cost
 _MOST_STEPS = 3_000  # past this it is creeping along a valley that has no end
+_STRETCH = 50  # steps, over which it asks whether it is doing so already:
+_IDLE = 1e-3  # of one row's share of the loss, a gain that no statistic can tell from none…
+_NO_NEARER = 0.98  # …with so much left of what a full step promised
 _FIRST_RADIUS, _COLLAPSED = 1e-3, 1e-12  # of the residuals, at the least
 # Moré's rule, on the share of its promised drop that a step gives.
 _ACCEPTED, _POOR, _GOOD = 1e-4, 0.25, 0.75
@@ -26,15 +30,31 @@ _FINISHING_STEPS = 200  # on large residuals they converge only linearly
 _FINISHED, _FINISHED_IF_LARGE = 1e-15, 1e-8
 
 
+class _Progress(NamedTuple):
+    value: float
+    promise: float  # of a full Gauss–Newton step
+
+    def leads_nowhere(self, earlier: _Progress, rows: int) -> bool:
+        """As when two terms merge while their factors grow apart for ever."""
+        is_idle = earlier.value - self.value < _IDLE * abs(self.value) / rows
+        return is_idle and self.promise > _NO_NEARER * earlier.promise
+
+
 def lm(oracle: Oracle[FitObjective], here: Sample, radius: float | None = None) -> Steps:
     """Gauss–Newton steps, damped so as to stay within a region where the linear model holds."""
     lengths = np.zeros(len(oracle.problem.names))
-    for _ in range(_MOST_STEPS):
+    earlier = _Progress(math.inf, math.inf)
+    for count in range(_MOST_STEPS):
         linear, free = oracle.objective.linearize(here.x), _free(oracle, here)
         if not linear.is_finite:
             return
-        if linear.full_step(free)[1] ** 2 / 2 <= oracle.noise(here.x):
+        now = _Progress(here.value, linear.full_step(free)[1] ** 2 / 2)
+        if now.promise <= oracle.noise(here.x):
             break
+        if count % _STRETCH == 0:
+            if now.leads_nowhere(earlier, len(oracle.objective.rows)):
+                break
+            earlier = now
         lengths = np.maximum(lengths, linear.lengths)
         modes = linear.modes(free, lengths)
         radius = radius or max(length(lengths * here.x), _FIRST_RADIUS * length(modes.residuals))
