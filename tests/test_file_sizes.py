@@ -3,12 +3,14 @@
 from pathlib import Path
 from unittest.mock import patch
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import gdcli
 from gdcli.data.formats import lines, text
+from gdcli.data.formats.arrow import to_texts
 from gdcli.data.reading import Reading
 from gdcli.data.source import open_table
 
@@ -47,6 +49,7 @@ def outcome(bulk):
             table = open_table("data", Reading(), ["x", "y"])
             columns = table.read(["x", "y"]) if {"x", "y"} <= set(table.names) else []
             labels = list(table.labels_of(table.names[:1]))
+            labels.append([*map(list, table.text_rows())])
         except gdcli.InputError as error:
             return str(error)
         values = [(str(column.values.tolist()), column[1:]) for column in columns]
@@ -89,6 +92,11 @@ def test_an_ordinary_large_file_is_left_to_the_compiled_reader(header, form):
         assert table.read(["y"])[0].values.sum() == 7_000 * 400
         assert table.labels("y")[19:21] == ["29.5", "10.5"]
     assert table.source["lines"] == [4, 140_003]
+
+
+@given(st.lists(st.floats() | st.floats(-1e3, 1e3) | st.integers(-99, 99).map(float)))
+def test_many_numbers_are_spelled_as_few_are(numbers):
+    assert to_texts(np.array(numbers, float)) == [*map(repr, numbers)]
 
 
 def test_predictions_stay_on_their_rows_in_a_large_file(cli):

@@ -186,7 +186,7 @@ def test_crossed_levels_have_the_ends_of_their_profiles(least_offset):
     freedom = len(x) - len(free)
     for place in (3, 50):
         others = free[free != place]
-        for end in fit.intervals[names[place]]:
+        for end in fit.interval[names[place]]:
             p = best.copy()
             p[place] = end
             for _ in range(5):

@@ -131,4 +131,5 @@ class LevelModel:
         return self.typed.underflows(self._on_rows(x, inputs), inputs[:-1])
 
     def _on_rows(self, x: Array, inputs: Inputs) -> Array:
-        return self.in_cells(x).take(inputs[-1].astype(int), axis=1)
+        points: Array = self.in_cells(x).take(inputs[-1].astype(int), axis=1)
+        return points

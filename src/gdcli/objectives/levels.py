@@ -65,7 +65,8 @@ class LevelObjective(FitObjective):
     @cached_property
     def _places(self) -> Indexes:
         """Of the parameters that act on each row."""
-        return self.model.places.take(self.rows.inputs[-1].astype(int), axis=1)
+        places: Indexes = self.model.places.take(self.rows.inputs[-1].astype(int), axis=1)
+        return places
 
     @override
     def _triangulate(self, x: Array) -> Linearization:
