@@ -1,17 +1,25 @@
-"""The jobs that speed.py times. As a script, it writes one job's input files.
+"""The jobs that speed.py times. As a script, it does a job's bulky work:
 
-They are written by another process, since a child inherits its parent's peak memory.
+python jobs.py NAME               writes its input files
+python jobs.py NAME RESULT.json   prints the result's status, and what its peer would print
+
+That is for another process, since a child inherits its parent's peak memory.
 """
 
+import json
+import random
 import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+import tables
 from peaks import KINDS, spectrum
 lazy import numpy as np
 lazy import pandas as pd
+
+lazy import gdcli
 
 PEERS = Path(__file__).resolve().parent / "peers"
 CUBIC = "x**3-2*x**2+6"
@@ -19,6 +27,12 @@ RASTRIGIN = "+".join(f"(x{i}-{i}/7)**2-10*cos(2*pi*(x{i}-{i}/7))+10" for i in ra
 BOX = {f"x{i}": (-5, 5) for i in range(5)}
 PEAKS = "y = a*exp(-k*x)+b*exp(-((x-m)/s)**2)+c*exp(-((x-n)/u)**2)"
 START = {"a": 90, "k": 0.012, "b": 90, "m": 105, "s": 22, "c": 75, "n": 150, "u": 20}
+DECAY = "y = a*exp(-t/tau)+c"
+WEIBULL = "failed*(log(k/lam)+(k-1)*log(hours/lam))-(hours/lam)^k"
+
+
+def least_value(result):
+    return [result.get("rss", result["value"])]
 
 
 class Job(NamedTuple):
@@ -28,7 +42,8 @@ class Job(NamedTuple):
     peer: list[str]  # prints its value, or its RSS, last
     targets: str  # first run, repeat
     write: Callable[[], object] = lambda: None
-    has_coefficients: bool = False  # the peer prints those instead
+    answer: Callable[[dict], list[float]] = least_value  # what the peer prints, from our JSON
+    needs: str = "scipy"  # a package that the peer imports
 
 
 def script(name, *arguments):
@@ -44,28 +59,9 @@ def chain(size):
 
 def write_columns(path, columns):
     if not Path(path).exists():
-        pd.DataFrame(columns()).to_csv(path, index=False, float_format="%.8g")
-
-
-def peaks(rows):
-    x = np.linspace(1, 250, rows)
-    y = 99 * np.exp(-0.011 * x) + 101 * np.exp(-(((x - 107) / 23.5) ** 2))
-    y += 72 * np.exp(-(((x - 153) / 19.5) ** 2))
-    return {"x": x, "y": y + np.random.default_rng(0).normal(0, 2.5, rows)}
-
-
-def mixed_units():
-    rng, units = np.random.default_rng(0), np.array([1e-3, 1, 50, 1e4, 3e6])
-    inputs = (rng.normal(size=(10**6, 5)) + rng.normal(size=(10**6, 1)) + np.arange(5)) * units
-    y = inputs @ (rng.normal(size=5) / units) + 7 + rng.normal(size=10**6)
-    return {**dict(zip("abcde", inputs.T, strict=True)), "y": y}
-
-
-def yes_or_no():
-    rng, units = np.random.default_rng(0), np.array([1e-3, 1, 50, 1e4, 3e6, 0.2])
-    plain = rng.normal(size=(10**6, 6)) + rng.normal(size=(10**6, 1))
-    y = plain @ rng.normal(size=6) - 0.7 > rng.logistic(size=10**6)
-    return {**dict(zip("abcdef", ((plain + np.arange(6)) * units).T, strict=True)), "y": 1 * y}
+        table = pd.DataFrame(columns())
+        write = table.to_excel if path.endswith(".xlsx") else table.to_csv
+        write(path, index=False, float_format="%.8g")
 
 
 def many_variables(size):
@@ -100,14 +96,17 @@ def fit(name, rows, targets, started=True, peer=None):
         f"fit({path!r}, {PEAKS!r}, x0={START if started else None})",
         peer or script("fit.py", path),
         targets,
-        partial(write_columns, path, partial(peaks, rows)),
+        partial(write_columns, path, partial(tables.peaks, rows)),
     )
 
 
 def programme(name, formula, constraints, peer, targets, **named):
-    """`named` are options that take a number, or a pair of them, for each name."""
+    """`named` are options that take a number, or for each name a number or a pair of them."""
     arguments = ["minimize", formula, *(f"--subject-to={text}" for text in constraints)]
     for option, values in named.items():
+        if not isinstance(values, dict):
+            arguments += [f"--{option}", str(values)]
+            continue
         pairs = (
             f"{key}={':'.join(map(str, value)) if option == 'bounds' else value}"
             for key, value in values.items()
@@ -159,6 +158,80 @@ def many_peaks():
         script("spectrum.py", "spectrum.csv", *map(str, starts)),
         "none, 2",
         partial(write_columns, "spectrum.csv", lambda: data),
+    )
+
+
+def written_programme(variables=160, limits=100):
+    """Every limit has every variable."""
+    rng = random.Random(0)
+    table = [[rng.randint(10, 500) / 100 for _ in range(variables)] for _ in range(limits)]
+    table = [[*row, round(sum(row) * rng.uniform(0.3, 1), 1)] for row in table]
+    table.append([-rng.randint(10, 90) / 10 for _ in range(variables + 1)])
+    *sides, cost = ("".join(f"{c:+}x{j}" for j, c in enumerate(row[:-1])) for row in table)
+    rows = [f"{side} <= {row[-1]}" for side, row in zip(sides, table, strict=False)]
+    return Job(
+        f"Linear, {variables} variables, {limits} full rows written out, linprog",
+        ["minimize", f"0{cost}", "--bounds", "0:", *(f"--subject-to={row}" for row in rows)],
+        f"minimize('0{cost}', bounds=(0, None), subject_to=open('rows.txt').readlines())",
+        script("linear.py", "table.txt"),
+        "none, 1",
+        lambda: (np.savetxt("table.txt", table), Path("rows.txt").write_text("\n".join(rows))),
+    )
+
+
+def analysis(name, path, columns, peer, answer=least_value, **options):
+    """A fit with no start values, and with the general targets. A list repeats its option."""
+    arguments = [
+        f"--{option.replace('_', '-')}={value}"
+        for option, values in options.items()
+        for value in (values if isinstance(values, list) else [values])
+    ]
+    call, write = f"fit({path!r}, **{options})", partial(write_columns, path, columns)
+    peer = script(peer[0], path, *peer[1:])
+    return Job(name, ["fit", path, *arguments], call, peer, "none, 0.5", write, answer)
+
+
+def decay(name, rows, peer=("decay.py",), suffix="csv", **options):
+    path, columns = f"decay{rows}.{suffix}", partial(tables.decay, rows)
+    return analysis(f"{name}, {rows:,} rows", path, columns, peer, **{"model": DECAY} | options)
+
+
+def prediction(name, path, columns, solve=None):
+    def write():
+        write_columns(path, columns)
+        Path("decay.json").write_text(json.dumps(gdcli.fit(tables.decay(40), DECAY).to_dict()))
+
+    return Job(
+        name,
+        ["predict", "decay.json", path, *(["--solve", solve] if solve else [])],
+        f"predict('decay.json', {path!r}, solve={solve!r})",
+        script("predict.py", "decay.json", path, *(["solve"] if solve else [])),
+        "none, 0.5",
+        write,
+        lambda result: [np.mean(result["columns"][solve or "prediction"])],
+    )
+
+
+def network(library, peer, needs):
+    """Its answer is the RMSE on new rows."""
+
+    def write():
+        write_columns("training.csv", partial(tables.friedman, 180_000, 0))
+        write_columns("new.csv", partial(tables.friedman, 50_000, 1))
+
+    def error(saved):
+        misses = gdcli.predict(saved, "new.csv").columns["prediction"] - pd.read_csv("new.csv").y
+        return [np.sqrt(np.mean(misses**2))]
+
+    return Job(
+        f"Network, 180,000 rows, {library}",
+        ["train", "training.csv", "--y", "y"],
+        "train('training.csv', 'y')",
+        script(peer, "training.csv", "new.csv"),
+        "0.5, 0.5",
+        write,
+        error,
+        needs,
     )
 
 
@@ -221,6 +294,15 @@ JOBS = [
         "none, 0.5",
         x0={"x": 0},
     ),
+    programme(
+        "Rosenbrock's chain, written out",
+        "+".join(f"100(x{i + 1}-x{i}^2)^2+(1-x{i})^2" for i in range(1, 2_000)),
+        [],
+        script("rosenbrock.py"),
+        "none, 0.5",
+        x0=0,
+    ),
+    written_programme(),
     absolute(150),
     absolute(2_000),
     fit("started", 1_000, "0.75, 0.25"),
@@ -236,7 +318,7 @@ JOBS = [
         "fit('mixed.csv', method='sgd')",
         script("sgd.py", "mixed.csv"),
         "0.5, 0.5",
-        partial(write_columns, "mixed.csv", mixed_units),
+        partial(write_columns, "mixed.csv", tables.mixed_units),
     ),
     Job(
         "Logistic, 1,000,000 rows, scikit-learn",
@@ -244,10 +326,72 @@ JOBS = [
         "fit('binary.csv', loss='binomial')",
         script("logistic.py", "binary.csv"),
         "none, 0.4",
-        partial(write_columns, "binary.csv", yes_or_no),
-        has_coefficients=True,
+        partial(write_columns, "binary.csv", tables.yes_or_no),
+        lambda result: [*result["solution"].values()],
     ),
+    decay("Redundant, no start", 1_000_000, model="y = a*exp(b-t/tau)+c"),
+    decay("Under a constraint", 1_000_000, ("decay.py", "tied"), subject_to="a+c = 6"),
+    decay(
+        "Three models compared",
+        100_000,
+        ("decay.py", "compared"),
+        model=[DECAY, "y = a*exp(-t/tau)", "y = a*exp(-t/tau)+b*exp(-t/s)+c"],
+    ),
+    decay("Errors in x, ODRPACK", 100_000, ("orthogonal.py",), sigma="0.1", sigma_x="0.05"),
+    decay("A workbook", 100_000, suffix="xlsx"),
+    analysis(
+        "A typed likelihood, 1,000,000 rows",
+        "lifetimes.csv",
+        partial(tables.lifetimes, 1_000_000),
+        ["weibull.py"],
+        lambda result: [-result["loglik"]],
+        likelihood=WEIBULL,
+    ),
+    analysis(
+        "300 by 200 crossed levels, 30,000 rows, least_squares",
+        "crossed.csv",
+        tables.crossed,
+        ["crossed.py"],
+        model="y = a[site]*exp(-k[batch]*t)",
+    ),
+    analysis(
+        "2,000 groups of 12 rows",
+        "screen.csv",
+        partial(tables.screen, 2_000),
+        ["groups.py"],
+        lambda result: [sum(group["rss"] for group in result["groups"].values())],
+        model="od = low+(high-low)/(1+(ec50/dose)^hill)",
+        by="compound",
+    )._replace(targets="none, 1"),
+    prediction("Predict, 1,000,000 rows", "decay1000000.csv", partial(tables.decay, 1_000_000)),
+    prediction("Predict --solve, 100,000 rows", "read.csv", partial(tables.readings, 100_000), "t"),
+    network("scikit-learn", "network.py", "sklearn"),
+    network("PyTorch", "network_torch.py", "torch"),
 ]
 
+# Formulas with no peer: for a size, the text and the options. Then two sizes.
+GROWING = {
+    "Variables written out": (lambda size: [chain(size), "--x0", "1.1"], 1_250, 5_000),
+    "A tower of powers": (lambda size: ["^".join("x" * size), "--x0", "1.1"], 10_000, 40_000),
+    "Isotonic regression": (
+        lambda size: [
+            f"sum((x[i]-i/{size}-sin(i^2)/5)^2, i=1..{size})",
+            f"--subject-to=x[i] <= x[i+1] for i=1..{size - 1}",
+        ],
+        10_000,
+        100_000,
+    ),
+}
+
+
+def main(name, path=None):
+    job = next(job for job in JOBS if job.name == name)
+    if path is None:
+        job.write()
+    else:
+        result = json.loads(Path(path).read_text("utf-8"))
+        print(result["status"], *job.answer(result))
+
+
 if __name__ == "__main__":
-    next(job for job in JOBS if job.name == sys.argv[1]).write()
+    main(*sys.argv[1:])

@@ -2,26 +2,16 @@
 
 python benchmarks/networks.py xor [SEEDS]
 python benchmarks/networks.py accuracy [SPLITS]
-python benchmarks/networks.py speed [PYTHON_WITH_TORCH]
 python benchmarks/networks.py memory
 
 The classification sets are those that come with scikit-learn, of the `bench` extra.
 """
 
-import json
-import multiprocessing
-import os
-import resource
 import sys
-import tempfile
 import tracemalloc
 import warnings
 from statistics import mean, stdev
 
-from jobs import PEERS
-from speed import GDCLI, run
-lazy import numpy as np
-lazy import pandas as pd
 lazy from sklearn import datasets
 lazy from sklearn.model_selection import train_test_split
 lazy from sklearn.neural_network import MLPClassifier
@@ -31,7 +21,6 @@ lazy from sklearn.preprocessing import StandardScaler
 import gdcli
 
 XOR = {"a": [0, 0, 1, 1], "b": [0, 1, 0, 1], "out": [0, 1, 1, 0]}
-UNITS = 1e-6, 1e-3, 0.1, 1, 1, 20, 500, 1e4, 1e6, 1e9
 
 
 def xor(seeds="100"):
@@ -63,51 +52,6 @@ def accuracy(splits="20"):
         print(f"| {name} | {len(table):,} | {ours:.1f} | {theirs:.1f} | {difference} |", flush=True)
 
 
-def write_regression():
-    """Friedman's first function, with noise of 1, and 5 of its 10 inputs idle."""
-    for seed, (path, rows) in enumerate([("training.csv", 180_000), ("new.csv", 50_000)]):
-        x, truth = datasets.make_friedman1(rows, random_state=seed)
-        noise = np.random.default_rng(seed).normal(size=rows)
-        table = pd.DataFrame((x + np.arange(10)) * UNITS, columns=list("abcdefghij"))
-        table.assign(y=truth + noise / noise.std()).to_csv(path, index=False, float_format="%.8g")
-
-
-def error_of(saved):
-    predicted = gdcli.predict(json.loads(saved), "new.csv").columns["prediction"]
-    return float(np.sqrt(np.mean((predicted - pd.read_csv("new.csv")["y"]) ** 2)))
-
-
-def on_one_core(command):
-    """In processor time, which other work on the machine leaves alone."""
-    os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    before, done = resource.getrusage(resource.RUSAGE_CHILDREN), run(command)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return done._replace(seconds=sum(after[:2]) - sum(before[:2]))
-
-
-def speed(torch_python=None):
-    # In another process, since a child inherits its parent's peak memory.
-    writer = multiprocessing.Process(target=write_regression)
-    writer.start()
-    writer.join()
-    files, ours = ["training.csv", "new.csv"], [GDCLI, "train", "training.csv", "--y", "y"]
-    call = "import gdcli; gdcli.train('training.csv', 'y')"
-    commands = {
-        "scikit-learn": [sys.executable, PEERS / "network.py", *files],
-        **({"PyTorch": [torch_python, PEERS / "network_torch.py", *files]} if torch_python else {}),
-        "gdcli": ours,
-        "gdcli --json": [*ours, "--json"],
-        "gdcli.train": [sys.executable, "-c", call],
-    }
-    runs = {name: on_one_core(command) for name, command in commands.items()}
-    peer, own_error = runs["scikit-learn"], error_of(runs["gdcli --json"].output)
-    print("| Program | Seconds | Time | Memory | Error over the noise |\n|---|--:|--:|--:|--:|")
-    for name, (seconds, memory, output) in runs.items():
-        time, memory = seconds / peer.seconds, memory / peer.peak_bytes
-        error = own_error if name.startswith("gdcli") else float(output)
-        print(f"| {name} | {seconds:.1f} | {time:.2f} | {memory:.2f} | {error - 1:.1%} |")
-
-
 def memory():
     """What is allocated for columns that are in memory already, over their size."""
     x, y = datasets.make_friedman1(180_000, noise=1, random_state=0)
@@ -122,8 +66,4 @@ def memory():
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
-        os.chdir(folder)
-        {"xor": xor, "accuracy": accuracy, "speed": speed, "memory": memory}[sys.argv[1]](
-            *sys.argv[2:]
-        )
+    {"xor": xor, "accuracy": accuracy, "memory": memory}[sys.argv[1]](*sys.argv[2:])

@@ -23,4 +23,5 @@ for compound, group in pd.read_csv(sys.argv[1]).groupby("compound", sort=False):
     rss = np.sum((logistic(dose, *values) - od) ** 2)
     rows.append([compound, *values, *np.sqrt(covariance.diagonal()), rss])
 columns = ["compound", *NAMES, *(f"{name}_stderr" for name in NAMES), "rss"]
-pd.DataFrame(rows, columns=columns).to_csv(sys.argv[2], index=False)
+table = pd.DataFrame(rows, columns=columns)
+print(table.to_csv(index=False), table["rss"].sum())
