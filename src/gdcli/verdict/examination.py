@@ -191,15 +191,19 @@ class _Examination:
 
     def _best_double(self) -> Point:
         """The latest place in sight that doubles can hold, and find no higher."""
-        rng = random.Random(0)
+        rng, least = random.Random(0), EPSILON * fine_scale(self.oracle)
         for place in reversed([place for place in self.path if self._distance(place) < _FAR]):
             point = nearest = self._rounded(place)
             # Much lower than it truly is, a double is rounding noise.
             most = 2 * (float(self.height - place.value) + self.slack)
             for attempt in range(_ROUNDINGS if place.held else 1):
                 drop = self.value - self.oracle.value(point)
-                if -self.slack <= drop <= most and drop < math.inf:
+                if -self.slack <= drop <= most and drop < math.inf and self._has_slope(point):
                     return point
-                reach = magnitude(nearest) * EPSILON * 1.5**attempt
+                reach = (magnitude(nearest) + least) * EPSILON * 1.5**attempt
                 point = self.oracle.clip(nearest + each(lambda r: rng.uniform(-r, r), reach))
         return self.x
+
+    def _has_slope(self, point: Point) -> bool:
+        """The solver for constraints needs one, even on the edge of the domain."""
+        return not self.surface.limits or self.oracle.is_valid(self.oracle.sample(point))

@@ -11,6 +11,7 @@ from gdcli.steps.precise.elimination import Cholesky, congruence, dot
 from gdcli.steps.precise.surface import Place, Surface
 
 _CLEAR = precise("1e20")  # times the rounding, so that a few digits of a difference are sure
+_POLISHING = precise("1e-9")  # of a variable's size
 JUST_OFF = precise("1e-60")  # of a variable's size: there, a slope is the one-sided one
 
 
@@ -48,6 +49,9 @@ class Expansion:
         """Newton's step. Where there is no upward curve it goes downhill, by at most a size."""
         downhill = {index: -slope for index, slope in self.slopes.items() if is_number(slope)}
         sides, rest = self.curvature.reduce(downhill), {}
+        firm = self.along(self.curvature.complete(sides, {}))
+        if self.surface.reach(firm) < _POLISHING and abs(dot(self.slopes, firm)) > self.noise:
+            return firm  # beside a valley's floor, the slope along it says nothing yet
         for index, row in self.curvature.rest.items():
             slope, size = (
                 sides.get(index, ZERO),

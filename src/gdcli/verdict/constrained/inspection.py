@@ -14,7 +14,7 @@ from gdcli.verdict.constrained.second_order import Model
 from gdcli.verdict.constrained.shape import Inspection
 from gdcli.verdict.finding import Shape
 lazy from gdcli.steps.constrained.kinks import is_on_kink
-lazy from gdcli.verdict.constrained.confirmation import confirmed
+lazy from gdcli.verdict.constrained.examination import examined
 lazy from gdcli.verdict.constrained.kinks import inspect_kink
 lazy from gdcli.verdict.constrained.probing import probe
 
@@ -45,15 +45,29 @@ def lower_point(oracle: Oracle, x: Point) -> Point | None:
 def _inspect(here: Iterate) -> Inspection:
     if is_level(here):
         return Inspection(Shape.LEVEL, Duals(here.active, np.zeros(len(here.rows))))
-    is_kinked = here.program.has_kinks and is_on_kink(here)
-    seen = inspect_kink(here, _inspect_smooth) if is_kinked else _inspect_smooth(here)
-    is_plain = seen.shape is Shape.STRICT and not here.program.has_kinks
-    is_open = (seen.is_minimum and not is_plain) or seen.shape in (Shape.UNCLEAR, Shape.POLE)
-    return confirmed(here, seen) if is_open else seen
-
-
-def _inspect_smooth(here: Iterate) -> Inspection:
+    if here.program.has_kinks and is_on_kink(here):
+        return _inspect_kinked(here)
     model = Model(here)
+    is_strict = model.is_strict_minimum()
+    if is_strict and not here.program.has_kinks:
+        return Inspection(Shape.STRICT, model.duals)
+    if (found := examined(here)) is None:
+        return _in_doubles(model)
+    shape, lower = found
+    if shape is Shape.PLATEAU and lower is None and (afar := _in_doubles(model)).lower:
+        return afar  # a way down may lie beyond it
+    is_strict = is_strict and shape is Shape.FLAT
+    return Inspection(Shape.STRICT if is_strict else shape, model.duals, lower)
+
+
+def _inspect_kinked(here: Iterate) -> Inspection:
+    """Only the problem with its kinks rounded has multipliers."""
+    rounded = inspect_kink(here, lambda smooth: _in_doubles(Model(smooth)))
+    found = examined(here)
+    return rounded if found is None else Inspection(found[0], rounded.duals, found[1])
+
+
+def _in_doubles(model: Model) -> Inspection:
     if model.is_strict_minimum():
         return Inspection(Shape.STRICT, model.duals)
     if is_pole(model.at, model.downhill.step):

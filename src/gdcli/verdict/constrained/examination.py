@@ -9,13 +9,15 @@ from gdcli.problem.space import vector
 from gdcli.steps.constrained.iterate import Iterate
 from gdcli.steps.constrained.restoration import restore
 from gdcli.verdict.constrained.floor import outlook
-from gdcli.verdict.constrained.shape import Inspection
 from gdcli.verdict.finding import Shape
 from gdcli.verdict.terrain import Terrain
 lazy from gdcli.verdict.examination import examine
 
 _MOST_VARIABLES, _MOST_TERMS = 30, 300
 _SHAPES = {
+    **dict.fromkeys((Terrain.SMOOTH, Terrain.FLAT, Terrain.EDGE), Shape.FLAT),
+    Terrain.VALLEY: Shape.VALLEY,
+    Terrain.KINK: Shape.KINK,
     Terrain.MAXIMUM: Shape.STATIONARY,
     Terrain.SADDLE: Shape.STATIONARY,
     Terrain.INFLECTION: Shape.STATIONARY,
@@ -27,24 +29,22 @@ _SHAPES = {
 }
 
 
-def confirmed(here: Iterate, seen: Inspection) -> Inspection:
-    """What doubles have seen stands where the problem is too large, or this cannot tell."""
+def examined(here: Iterate) -> tuple[Shape, Iterate | None] | None:
+    """What the point is, and a lower one. None if the problem is too large, or this cannot tell."""
     program = here.program
     if (written := _written_out(program.oracle.problem)) is None:
-        return seen
+        return None
     found = examine(program.oracle.aside(), written[0], program.point(here.x), written[1])
-    if found.is_minimum:
-        return seen if seen.is_minimum else Inspection(Shape.FLAT, seen.duals)
-    if found.terrain not in _SHAPES:
-        return seen
-    near = None if found.lower is None else Iterate(program, vector(found.lower))
-    lower = near and restore(near, program.is_equality)
+    if (shape := _SHAPES.get(found.terrain)) is None:
+        return None
+    near = None if found.lower is None or found.is_minimum else vector(found.lower)
+    lower = None if near is None else restore(Iterate(program, near), program.is_equality)
     if lower is None or not lower.value < here.value:
-        return Inspection(_SHAPES[found.terrain], seen.duals)
+        return shape, None
     if found.terrain is Terrain.FLOORLESS:
-        shape, lower = outlook(lower)
-        return Inspection(shape, seen.duals, lower)
-    return Inspection(_SHAPES[found.terrain], seen.duals, lower)
+        return outlook(lower)
+    is_near = (abs(lower.x - here.x) < here.scales.size).all()
+    return Shape.SLOPE if shape is Shape.PLATEAU and is_near else shape, lower
 
 
 def _written_out(problem: Problem) -> tuple[Formula, dict[int, bool]] | None:
