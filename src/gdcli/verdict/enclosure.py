@@ -18,7 +18,7 @@ from gdcli.steps.precise.surface import Coordinates, Place, gap_of
 from gdcli.verdict.conditions import nearby
 from gdcli.verdict.terrain import Terrain
 
-_FACE_STEPS, _FACE_STARTS = 40, 3
+_FACE_STEPS, _FACE_STARTS = 40, 4
 _PLAINLY = precise("1e6")  # times what is still to be gained, or what is lost in rounding
 _FAR_FROM_DONE = 4  # times Newton's decrement bounds what is left, even on a flat power
 _WIDER = tuple(map(precise, ("1e-6", "1e-3", "0.1")))  # of each variable's size
@@ -32,6 +32,7 @@ class Enclosure(NamedTuple):
 
 def enclose(centre: Expansion, doubtful: Collection[int], radii: Coordinates) -> Enclosure:
     level, tolerance, rounding = None, ZERO, centre.noise
+    doubtful = _spanning(centre, doubtful)
     for index, side in product(sorted(doubtful), (1, -1)):
         if (face := _lowest_on_face(centre, doubtful, radii, index, side)) is None:
             if any(switch.kind >= Kind.EDGE for switch in nearby(centre, radii)):
@@ -50,6 +51,13 @@ def enclose(centre: Expansion, doubtful: Collection[int], radii: Coordinates) ->
     return Enclosure(doubt=Terrain.UNCONFIRMED if is_unfinished else Terrain.PLATEAU)
 
 
+def _spanning(centre: Expansion, doubtful: Collection[int]) -> set[int]:
+    """The box's variables. One that an equality determines gives way to those it follows from."""
+    equalities, _ = centre.surface.linearized(centre.surface.equalities.values(), centre.sweep)
+    tangents = equalities.tangents()
+    return {free for index in doubtful for free in tangents[index]}
+
+
 def _error(end: Expansion) -> Precise:
     return end.noise + _FAR_FROM_DONE * end.decrement
 
@@ -65,11 +73,10 @@ def _lowest_on_face(
     ranges = {other: (x[other] - radii[other], x[other] + radii[other]) for other in doubtful}
     face = surface.narrowed(ranges | {index: (at, at)})
     fixed = [s for s in face.switches if face.is_fixed(s) and face.is_bound(s)]
-    edges = [s for s in centre.place.held if s.kind is Kind.EDGE]
     rng = random.Random(index)
-    for held in (centre.firmly_held(), *[[]] * _FACE_STARTS, edges, *([edge] for edge in edges)):
+    for held in (centre.firmly_held(), *[[]] * _FACE_STARTS):
         shares = [rng.uniform(-1, 1) if other in doubtful else 0 for other in range(len(x))]
-        if start := face.place(face.clip(_shifted(x, radii, shares)), [*held, *fixed]):
+        if start := face.entered(face.clip(_shifted(x, radii, shares)), [*held, *fixed]):
             break
     else:
         return None

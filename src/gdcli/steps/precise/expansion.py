@@ -5,13 +5,14 @@ from functools import cached_property
 from typing import NamedTuple
 
 from gdcli.formula.precise.numbers import ONE, RESOLUTION, ZERO, Precise, is_number, precise
-from gdcli.formula.precise.tape import Pin, Sweep, Vector
+from gdcli.formula.precise.tape import Matrix, Pin, Sweep, Vector
 from gdcli.formula.switches import Switch
 from gdcli.steps.precise.elimination import Cholesky, congruence, dot
 from gdcli.steps.precise.surface import Place, Surface
 
 _CLEAR = precise("1e20")  # times the rounding, so that a few digits of a difference are sure
-_POLISHING = precise("1e-9")  # of a variable's size
+_BESIDE = precise("1e-9")  # of a variable's size
+_SOFT = precise("1e-8")  # of the greatest curvature, and of the whole step's gain
 JUST_OFF = precise("1e-60")  # of a variable's size: there, a slope is the one-sided one
 
 
@@ -39,19 +40,34 @@ class Expansion:
     @cached_property
     def curvature(self) -> Cholesky:
         """Of the Lagrangian, in the free variables."""
-        hessian = congruence(self.sweep.hessian(self.adjoints), self.constraints.tangents())
-        size = self.surface.size
-        least = {index: self.noise / size[index] / size[index] for index in self.free}
-        return Cholesky(hessian, self.free, least)
+        return self._factored(self.noise)
 
     @cached_property
     def newton(self) -> Vector:
-        """Newton's step. Where there is no upward curve it goes downhill, by at most a size."""
+        """Beside a valley's floor the slope along it says nothing yet, so the floor comes first."""
         downhill = {index: -slope for index, slope in self.slopes.items() if is_number(slope)}
+        step = self._whole_step(downhill)
+        if self.surface.reach(step) < _BESIDE:
+            return step
+        size = self.surface.size
+        diagonal = (abs(row.get(i, ZERO)) * size[i] * size[i] for i, row in self._hessian.items())
+        walls = self._factored(max(self.noise, _SOFT * max(diagonal, default=ZERO)))
+        across = self.along(walls.complete(walls.reduce(downhill), {}))
+        gain = abs(dot(self.slopes, across))
+        is_beside = self.surface.reach(across) < _BESIDE and gain > self.noise
+        return across if is_beside and gain > _SOFT * abs(dot(self.slopes, step)) else step
+
+    @cached_property
+    def _hessian(self) -> Matrix:
+        return congruence(self.sweep.hessian(self.adjoints), self.constraints.tangents())
+
+    def _factored(self, least: Precise) -> Cholesky:
+        size = self.surface.size
+        return Cholesky(self._hessian, self.free, {i: least / size[i] / size[i] for i in self.free})
+
+    def _whole_step(self, downhill: Vector) -> Vector:
+        """Where there is no upward curve it goes downhill, by at most a size."""
         sides, rest = self.curvature.reduce(downhill), {}
-        firm = self.along(self.curvature.complete(sides, {}))
-        if self.surface.reach(firm) < _POLISHING and abs(dot(self.slopes, firm)) > self.noise:
-            return firm  # beside a valley's floor, the slope along it says nothing yet
         for index, row in self.curvature.rest.items():
             slope, size = (
                 sides.get(index, ZERO),

@@ -117,7 +117,7 @@ class Surface:
     def is_fixed(self, switch: Switch) -> bool:
         index = self._indexes.get(switch.node)
         is_pinned = index is not None and self.lower[index] == self.upper[index]
-        return is_pinned or switch[1:4] in self._equalities
+        return is_pinned or switch[1:4] in self.equalities
 
     def is_bound(self, switch: Switch) -> bool:
         index = self._indexes.get(switch.node)
@@ -135,8 +135,28 @@ class Surface:
 
     def place(self, x: Coordinates, held: Iterable[Switch]) -> Place | None:
         """The nearest point on as many of `held` as are independent, if it has a value."""
-        held = (*self._equalities.values(), *held)
-        held = tuple(sorted({s.node: s for s in held}.values(), key=lambda switch: switch.node))
+        place = self._projected(x, held)
+        return place if place and is_number(place.value) and self._is_inside(place.sweep) else None
+
+    def entered(self, x: Coordinates, held: Iterable[Switch]) -> Place | None:
+        """The same, holding as well each edge that it would lie beyond."""
+        edges = [switch for switch in self.switches if switch.kind is Kind.EDGE]
+        for _ in edges:
+            if (place := self._projected(x, held)) is None:
+                return None
+            free = (edge for edge in edges if edge not in place.held)
+            if not (crossed := [s for s in free if s.side * gap_of(s, place.sweep) < 0]):
+                break
+            x, held = place.x, (*place.held, crossed[0])
+        return self.place(x, held)
+
+    def _projected(self, x: Coordinates, held: Iterable[Switch]) -> Place | None:
+        def rank(switch: Switch) -> tuple[bool, bool, int]:
+            """Where some follow from the others, those that come first are kept."""
+            return switch.node not in self._indexes, not self.is_fixed(switch), switch.node
+
+        by_node = {switch.node: switch for switch in (*self.equalities.values(), *held)}
+        held = tuple(sorted(by_node.values(), key=rank))
         last_miss = INFINITY
         for _ in range(_PROJECTIONS):
             sweep = self.sweep(x, pins_of(held))
@@ -148,8 +168,7 @@ class Surface:
             shares = (abs(entry) / (self.size[i] + abs(x[i])) for i, entry in move.items())
             miss = max(shares, default=ZERO) if all(map(is_number, move.values())) else INFINITY
             if miss <= _ON_SWITCH:
-                is_valid = is_number(sweep.value) and self._is_inside(sweep)
-                return Place(x, held, sweep) if is_valid else None
+                return Place(x, held, sweep)
             if not miss < last_miss:
                 break
             x, last_miss = moved(x, move), miss
@@ -184,7 +203,7 @@ class Surface:
         return {node: index for index, node in enumerate(self.tape.inputs)}
 
     @cached_property
-    def _equalities(self) -> dict[object, Switch]:
+    def equalities(self) -> dict[object, Switch]:
         places = {limit[1:4] for limit, is_equality in self.limits.items() if is_equality}
         return {switch[1:4]: switch for switch in self.switches if switch[1:4] in places}
 
