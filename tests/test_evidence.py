@@ -134,3 +134,53 @@ def test_generated_formulas():
     awkward = runpy.run_path(str(Path(__file__).parent.parent / "benchmarks" / "awkward.py"))
     faults = [awkward["attempt"](f"tests {index}") for index in range(20)]
     assert [fault.case for fault in faults if fault.is_false or fault.is_missed] == []
+
+
+@pytest.mark.parametrize(
+    ("formula", "constraint", "value"),
+    [
+        ("sqrt(y)+2", "y <= 1", 2),
+        ("x+sqrt(x+1)", "x <= 3", -1),
+        ("sqrt(abs(x))+0u", "u = x", 0),
+        ("sqrt(1+(x-1)^2)+u^6", "u = y-x+2", 1),
+    ],
+)
+def test_awkward_minimum_is_found_under_a_constraint(formula, constraint, value):
+    result = gdcli.minimize(formula, subject_to=constraint)
+    assert (result.status, result.value) == ("converged", pytest.approx(value, abs=1e-6))
+
+
+def test_inflection_along_curved_equalities_is_left():
+    """Problem 47 of Hock and Schittkowski, whose published point is no minimum."""
+    result = gdcli.minimize(
+        "(a-b)^2+(b-c)^3+(c-d)^4+(d-f)^4",
+        subject_to=["a+b^2+c^3 = 3", "b+d-c^2 = 1", "a*f = 1"],
+        x0=1,
+    )
+    assert (result.status, result.value) == ("converged", pytest.approx(-0.026714182694))
+
+
+@pytest.mark.parametrize(
+    ("formula", "options", "solution"),
+    [
+        ("abs(x-10)^3+(y-x)^2-0.1sqrt(1-(z-sin(y))^2)", {"x0": 1}, [10, 10, math.sin(10)]),
+        ("(x-10)^0.3+(y-x^2)^0.3+(z+7y)^1.5", {}, [10, 100, -700]),
+        ("abs(y)^0.5+(y^3)^1.5+x^2", {"x0": 1}, [0, 0]),
+        ("exp(if(x<y,y,y))+x", {"bounds": (0, 10), "x0": 1}, [0, 0]),  # a jump of no height
+        ("max(x^2,y)+abs(x)+(y+1)^2", {"x0": 1}, [0, -1]),
+    ],
+)
+def test_minimum_among_edges_and_bends_is_found(formula, options, solution):
+    result = gdcli.minimize(formula, **options)
+    assert result.converged
+    assert list(result.solution.values()) == pytest.approx(solution, abs=1e-3)
+
+
+@pytest.mark.parametrize("formula", ["1/(x-cbrt(2))", "x^2+log(min(x,1))"])
+def test_pole_is_named_from_either_side(formula):
+    assert "pole" in gdcli.minimize(formula, bounds=(0, 10), x0=0.5).message
+
+
+def test_asymptote_along_a_curved_kink_has_a_floor():
+    result = gdcli.minimize("atan(x)+3abs((y-x^2)^2-1)", x0={"x": 0.6, "y": 1})
+    assert result.status in ("not_a_minimum", "stalled")

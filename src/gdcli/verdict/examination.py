@@ -77,9 +77,8 @@ class _Examination:
             if not self.has_settled:
                 continue  # an asymptote or a creeping descent never does
             corner = corner_at(end, near)
-            if not (doubtful := doubtful_variables(end, radii)):
-                return self._minimum(corner or Terrain.SMOOTH)
-            if is_on_floor(end, radii):
+            doubtful = doubtful_variables(end, radii)
+            if not doubtful or is_on_floor(end, radii):
                 level = self._as_low(end)
             else:
                 lower, level, doubt = enclose(end, doubtful, radii)
@@ -88,7 +87,8 @@ class _Examination:
                     continue
                 if doubt:
                     return Inspection(doubt)
-            return self._valley(level) if level else self._minimum(corner or Terrain.FLAT)
+            plain = Terrain.FLAT if doubtful else Terrain.SMOOTH
+            return self._valley(level) if level else self._minimum(corner or plain)
         return self.short_of_it()
 
     def short_of_it(self) -> Inspection:
@@ -200,7 +200,7 @@ class _Examination:
                 drop = self.value - self.oracle.value(point)
                 if -self.slack <= drop <= most and drop < math.inf and self._has_slope(point):
                     return point
-                reach = (magnitude(nearest) + least) * EPSILON * 1.5**attempt
+                reach = EPSILON * (magnitude(nearest) * 1.5**attempt + least * 6.0**attempt)
                 point = self.oracle.clip(nearest + each(lambda r: rng.uniform(-r, r), reach))
         return self.x
 

@@ -25,7 +25,7 @@ from gdcli.steps.constrained.scales import Derivatives, Scales, measure
 _ROUNDING_MARGIN = 4  # a bound on rounding is only good to first order
 _FEASIBILITY = 1e-12  # a row holds if it would with each variable changed by this share
 _NEARBY = 0.01  # of each variable: within it, rounding errors are much the same
-_JUST_INSIDE = 1e-24  # of a variable's scale, where a slope stands for an infinite one on a bound
+_JUST_INSIDE = 1e-24  # of a variable's scale, where a slope stands for one on a bound or a cusp
 VANISHED = 8 * EPSILON  # of its size: a variable so small may be a rounded 0
 
 
@@ -164,7 +164,7 @@ class Iterate:
     @property
     def _inside(self) -> Array:
         program, x = self.program, self.x
-        inward = np.where(x <= program.lower, 1.0, np.where(x >= program.upper, -1.0, 0.0))
+        inward = np.where(x >= program.upper, -1.0, 1.0)
         inside: Array = x + inward * np.maximum(_JUST_INSIDE * program.scale, EPSILON * abs(x))
         return inside
 

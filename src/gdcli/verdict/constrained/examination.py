@@ -39,7 +39,7 @@ def examined(here: Iterate) -> tuple[Shape, Iterate | None] | None:
         return None
     near = None if found.lower is None or found.is_minimum else vector(found.lower)
     lower = None if near is None else restore(Iterate(program, near), program.is_equality)
-    if lower is None or not lower.value < here.value:
+    if lower is None or (lower.x == here.x).all():
         return shape, None
     if found.terrain is Terrain.FLOORLESS:
         return outlook(lower)

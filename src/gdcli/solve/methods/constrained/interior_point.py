@@ -92,7 +92,7 @@ def _polished(here: Iterate) -> Stage[Iterate]:
 def _way_on(here: Iterate) -> Iterate | None:
     shape, _, lower = inspect(here)
     is_endless = shape in (Shape.FLOORLESS, Shape.PLATEAU) or _is_far(here, _FAR**2)
-    return None if is_endless else lower
+    return None if is_endless or here.program.oracle.is_exhausted else lower
 
 
 def _is_stationary(here: Iterate) -> bool:
