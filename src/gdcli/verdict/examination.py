@@ -78,15 +78,15 @@ class _Examination:
                 continue  # an asymptote or a creeping descent never does
             corner = corner_at(end, near)
             doubtful = doubtful_variables(end, radii)
-            if not doubtful or is_on_floor(end, radii):
-                level = self._as_low(end)
-            else:
+            level = None
+            if doubtful and not is_on_floor(end, radii):
                 lower, level, doubt = enclose(end, doubtful, radii)
                 if lower:
                     self.path.append(self.surface.place(lower.x, self._own(lower)) or lower)
                     continue
                 if doubt:
                     return Inspection(doubt)
+            level = level or self._as_low(end)
             plain = Terrain.FLAT if doubtful else Terrain.SMOOTH
             return self._valley(level) if level else self._minimum(corner or plain)
         return self.short_of_it()
