@@ -54,9 +54,9 @@ class FormulaObjective(Objective):
 
     @override
     def evaluate(self, x: Point) -> tuple[float, Point]:
-        if self._on_one_float:
+        if (on_one_float := self._on_one_float) is not None:
             try:
-                return self._on_one_float(x)  # type: ignore[return-value]
+                return on_one_float(x)  # type: ignore[return-value]
             except ArithmeticError, ValueError:
                 pass
         value, *gradient = self._gradient(*self._inputs(x))

@@ -51,7 +51,6 @@ class Oracle[O: Objective = Objective]:
         self.evaluations = 0
         self.checking = Tally()  # what the verdict has spent in high precision
         self._kept: dict[type, object] = {}
-        self._evaluate = problem.objective.evaluate  # looked up once: this is the hottest path
 
     @staticmethod
     def starting[S: Objective](problem: Problem[S], start: Point) -> Oracle[S]:
@@ -93,7 +92,7 @@ class Oracle[O: Objective = Objective]:
 
     def evaluate(self, x: Point) -> tuple[float, Point]:
         self.evaluations += 1
-        return self._evaluate(x)
+        return self.objective.evaluate(x)
 
     def value(self, x: Point) -> float:
         self.evaluations += 1

@@ -72,7 +72,7 @@ def _run(
     measure: Callable[..., float] = abs if isinstance(first.x, float) else length
     report = observer.rows() if observer.rows else None
     best = before = first.x
-    lowest, best_cycle, review_at = first.value, -1, 0
+    bottom, lowest, best_cycle, review_at = -inf, first.value, -1, 0
     ending: Ending | None = None
     cycle = -1
     try:
@@ -86,10 +86,10 @@ def _run(
             keep(row)
             if report:
                 report(described(oracle.problem, row))
-            if step > short and -inf < value < lowest:
+            if step > short and bottom < value < lowest:
                 best, lowest, best_cycle = x, value, cycle
             else:
-                if -inf < value <= lowest:
+                if bottom < value <= lowest:
                     best, lowest = x, value
                 ending = check(cycle, x, before, value, step)
             if cycle == review_at:

@@ -9,11 +9,13 @@ from gdcli.problem.space import Point, axis, where
 
 def gd(oracle: Oracle, start: Sample, rates: Iterable[Point]) -> Steps:
     x, _, gradient = start
-    evaluate, box = oracle.evaluate, oracle.box  # looked up once: this loop is the hottest
+    # This loop is the hottest, so it counts for the oracle and spares a call.
+    evaluate, box = oracle.objective.evaluate, oracle.box
     for rate in rates:
         x = x - rate * gradient
         if box:
             x = box.clip(x)
+        oracle.evaluations += 1
         value, gradient = evaluate(x)
         yield x, value, gradient, rate
 
