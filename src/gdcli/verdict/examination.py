@@ -52,7 +52,9 @@ def examine(oracle: Oracle, formula: Formula, x: Point, limits: Limits | None = 
     except OutOfEffort:
         inspection = examination.short_of_it()
     oracle.checking.cost += surface.effort.spent
-    return inspection._replace(exact=float(examination.height))
+    # A double may stand for either side of a jump.
+    exact = min(examination.height, start.value, key=lambda v: abs(v - examination.value))
+    return inspection._replace(exact=float(exact))
 
 
 class _Examination:

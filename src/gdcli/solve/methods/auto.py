@@ -20,6 +20,7 @@ lazy from gdcli.solve.methods import least_squares
 lazy from gdcli.steps.smoothing import follow_kinks
 
 _MAX_ESCAPES, _ESCAPE_EFFORT = 200, 20_000  # the effort is escapes times an evaluation's cost
+_MOST_SLOPES = 8  # in a row on which the method gives up, as it does along an endless valley
 _CREEP = 500  # Newton steps and strides; past this it is creeping along a valley that has no end
 _ROUND = 500  # L-BFGS steps between fresh looks at the curvature, at first
 _PATIENCE, _NO_GAIN = 10, 1e-15  # so many steps in a row that gain so little of the value
@@ -47,7 +48,7 @@ def persistent(method: Descent) -> Descent:
     """Run `method`, and again from each lower point that inspecting its end point finds."""
 
     def steps(oracle: Oracle, here: Sample) -> Steps:
-        is_level = False
+        is_level, slopes = False, 0
         for _ in range(max(2, min(_MAX_ESCAPES, _ESCAPE_EFFORT // oracle.objective.cost))):
             for step in until_blocked(oracle, here, method(oracle, here)):
                 here = Sample(*step[:3])
@@ -63,7 +64,8 @@ def persistent(method: Descent) -> Descent:
                 return
             here = there
             yield *here, 1.0
-            if inspection.is_minimum or oracle.is_exhausted:
+            slopes = slopes + 1 if inspection.terrain is Terrain.SLOPE else 0
+            if inspection.is_minimum or oracle.is_exhausted or slopes == _MOST_SLOPES:
                 return
 
     return steps
