@@ -167,6 +167,7 @@ def test_inflection_along_curved_equalities_is_left():
         ("(x-10)^0.3+(y-x^2)^0.3+(z+7y)^1.5", {}, [10, 100, -700]),
         ("abs(y)^0.5+(y^3)^1.5+x^2", {"x0": 1}, [0, 0]),
         ("if(z-0.3<0,1.3-z,z-0.3)+abs(x)", {"x0": 1}, [0, 0.3]),  # the double is below 0.3
+        ("asin(x-10)+asin(y+7x)", {}, [9, -64]),  # in a narrow domain, far from any start
         ("exp(if(x<y,y,y))+x", {"bounds": (0, 10), "x0": 1}, [0, 0]),  # a jump of no height
         ("max(x^2,y)+abs(x)+(y+1)^2", {"x0": 1}, [0, -1]),
     ],

@@ -3,9 +3,10 @@
 from gdcli.formula.compiled import Formula
 from gdcli.formula.switches import gap_node, switches
 from gdcli.problem.problem import Problem
-from gdcli.problem.space import Point, dot, like, listed
+from gdcli.problem.space import Point, dot, length, like, listed
 
 _STEPS = 200
+_INDEPENDENT = 1e-6  # of an edge's normal, apart from those of earlier edges
 _RELAXATION = 1.5  # of the way to an edge, so as to land inside (Agmon, Motzkin and Schoenberg)
 
 
@@ -23,9 +24,22 @@ class Domain:
     def entered(self, problem: Problem, x: Point) -> Point:
         """Step across the first edge that x is beyond, again and again."""
         for _ in range(_STEPS):
-            gaps = ((side, gap(*listed(x))) for side, gap in self._conditions)
-            gap, *slopes = next((found for side, found in gaps if side * found[0] < 0), [0.0])
-            if not gap or not (steepness := dot(way := like(x, slopes), way)):
+            if (step := self._step(x)) is None:
                 break
-            x = problem.clip(x - _RELAXATION * gap / steepness * way)
+            x = problem.clip(x + step)
         return x
+
+    def _step(self, x: Point) -> Point | None:
+        """Along the earlier edges where it can, so as not to undo what they have gained."""
+        earlier: list[Point] = []
+        for side, condition in self._conditions:
+            gap, *slopes = condition(*listed(x))
+            way = normal = like(x, slopes)
+            for other in earlier:
+                way = way - dot(way, other) * other
+            is_new = length(way) > _INDEPENDENT * length(normal)
+            if side * gap < 0:
+                way = way if is_new else normal
+                return -_RELAXATION * gap / dot(way, way) * way if dot(way, way) > 0 else None
+            earlier += [way / length(way)] if is_new else []
+        return None
