@@ -26,6 +26,22 @@ EXPORTS = {
         "TIME",
         "CH1",
     ),
+    "a number among the names, under a setting": (
+        "Gain:,10,,\n,t,v,450\n" + rows(",{x},{y},{i}"),
+        "t",
+        "v",
+    ),
+    "a number first among the names, over units": (
+        ",450,t,v\n,,s,mV\n" + rows(",{i},{x},{y}"),
+        "t",
+        "v",
+    ),
+    "bars, with gaps at both ends of a row": (
+        "id|t|v|note\n|1|2.5|\n" + rows("S{i}|{x}|{y}|ok", range(2, 7)),
+        "t",
+        "v",
+    ),
+    "a setting below, with gaps": ("id,t,v\n" + rows("S{i},{x},{y}") + "\nGain:,10,\n", "t", "v"),
     "scope, settings beside": (
         "".join(f"{a},{b}\n" for a, b in zip(BESIDE, COMMAS.split(), strict=True)),
         "x",
@@ -274,6 +290,8 @@ def test_export(name, ending):
 
 
 NEED_A_MODEL = {
+    "a number among the names, under a setting",
+    "a number first among the names, over units",
     "plate reader",
     "scope, settings beside",
     "a title that has as many cells",
@@ -369,6 +387,17 @@ def test_the_names_in_the_model_choose_among_tables(order):
 def test_a_lone_column_may_be_named_like_a_unit(top, name):
     found = fit(f"{top}\n3\n5\n7\n9\n", None, likelihood=f"-log(s)-{name}/s")
     assert found.solution == pytest.approx({"s": 6})
+
+
+def test_a_setting_below_the_table_is_no_row():
+    with pytest.raises(gdcli.InputError, match="line 9"):
+        fit("id,x,y\n" + rows("S{i},{x},{y}") + "\nRange:,1,5\n")
+
+
+def test_rows_above_a_repeated_header_are_never_set_aside():
+    header = "x\ty\tz\tnote\n"
+    with pytest.raises(gdcli.InputError, match="two tables"):
+        fit(f"{header}1\t2.5\t0\t\n{header}2\t4.5\t0\tbad seal\n3\t6.5\t0\t\n")
 
 
 def test_a_date_and_its_time_are_one_cell_under_one_name():

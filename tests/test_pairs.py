@@ -157,6 +157,12 @@ def test_refused(refusal, line, reason):
     assert re.search(reason, refusal(line))
 
 
+@pytest.mark.parametrize("option", ["--solve x", "--new-values"])
+def test_a_likelihood_has_no_curve_to_read(cli, refusal, option):
+    save(cli, "fit d.csv --likelihood '0-(y-a*x)^2'")
+    assert "is of a --likelihood" in refusal(f"predict saved.json d.csv {option}")
+
+
 @pytest.mark.parametrize("option", ["--solve x", "--new-values", "--stack"])
 def test_a_network_refuses_what_is_for_a_fit(refusal, option):
     Path("net.json").write_text(json.dumps(gdcli.train(LINES, "y", epochs=1).to_dict()))

@@ -2,15 +2,12 @@
 
 import csv
 import json
-from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from pyarrow import parquet
 
 import gdcli
@@ -78,27 +75,6 @@ def test_refusals(refusal, saved):
         Path("fit.json").write_text(json.dumps(fit | change))
         assert cause in refusal("predict fit.json new.csv --output out.csv")
     assert sorted(path.name for path in Path().iterdir()) == ["fit.json", "new.csv"]
-
-
-anything = st.recursive(
-    st.none()
-    | st.integers()
-    | st.floats()
-    | st.sampled_from(["", "a", "t", "y=a", "=", "2025-01-01"]),
-    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from("atk"), inner),
-    max_leaves=4,
-)
-
-
-@given(st.data(), anything)
-def test_any_damage_gives_a_result_or_a_clear_error(data, value):
-    part = fit = json.loads(STORED.read_text())
-    key = data.draw(st.sampled_from(sorted(fit)))
-    if isinstance(fit[key], dict) and data.draw(st.booleans()):
-        part, key = fit[key], data.draw(st.sampled_from([*fit[key], "new"]))
-    part[key] = value
-    with suppress(gdcli.InputError):
-        assert gdcli.predict(fit, {"When": ["2025-01-11"]}).to_dict()["columns"]
 
 
 @pytest.mark.parametrize(

@@ -100,6 +100,16 @@ def test_target_out_of_reach_is_no_success(target):
     assert (result.status, result.solution["x"]) == ("stalled", pytest.approx(1, abs=0.01))
 
 
+def test_a_target_that_the_budget_does_not_reach_asks_for_more():
+    result = gdcli.tune(lambda x: x, bounds={"x": (1, 9)}, x0=2, target=4, budget=20)
+    assert result.status == "stalled" and "larger --budget" in result.message
+
+
+def test_a_number_on_an_earlier_line_gets_a_hint():
+    result = gdcli.tune(["printf", "loss: {x}\\ndone"], bounds={"x": (0, 1)}, budget=2)
+    assert "--metric NAME" in result.message
+
+
 def test_target_inside_a_jump_is_no_success():
     assert gdcli.tune(lambda x: 10 * (x > 0.3), bounds={"x": (0, 1)}, target=5).status == "stalled"
 

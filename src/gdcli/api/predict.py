@@ -48,6 +48,9 @@ def predict(
         table = chosen_rows(data, reading, network.columns, conditions, "", may_be_words=True)
         return predicted_by_network(network, table)
     saved = read_saved(fields, name)
+    words = option_words({"solve": solve, "new_values": new_values})
+    if words and saved.example()[0].is_likelihood:
+        raise InputError(f"{words[0]} needs a fitted curve, and this fit is of a --likelihood.")
     unknown = None if solve is None else saved.input_named(str(solve))
     span, wanted = _span(bounds, saved, unknown), saved.columns_needed(unknown)
     table = chosen_rows(data, reading, wanted, conditions, wanted[0], may_be_words=False)

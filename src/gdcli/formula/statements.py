@@ -140,7 +140,7 @@ def _unlabelled(text: str) -> list[Token]:
 
 
 def without_label(text: str) -> str:
-    return text[_unlabelled(text)[0].start :]
+    return text[tokens[0].start :] if (tokens := _unlabelled(text)) else ""
 
 
 def read_objective(text: str, scope: Scope) -> Expression:

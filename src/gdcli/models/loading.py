@@ -18,6 +18,7 @@ lazy from gdcli.data.cells.levels import NO_LEVEL, Levels, crossed, joined
 lazy from gdcli.models.row_formulas import RowFormula
 
 MAX_GROUPS = 100_000
+_SMALLEST, _LARGEST = 1e-140, 1e150  # whose squares can still be summed
 
 # As aliases, these import their modules only when they are used.
 type Factors = dict[str, Levels]  # by column
@@ -158,8 +159,8 @@ class Usable:
             observed, targets = np.full(len(self._places), observed), list(self._values)
         first, sizes = targets[0], abs(observed)
         self.refuse_any(~np.isfinite(observed), first, "gives the model's left side no value.")
-        self.refuse_any(sizes > 1e150, first, "is too large to square: the limit is 1e150.")
-        if 0 < sizes.max(initial=0) < 1e-140:
+        self.refuse_any(sizes > _LARGEST, first, "is too large to square: the limit is 1e150.")
+        if 0 < sizes.max(initial=0) < _SMALLEST:
             self.refuse_any(sizes > 0, first, "is too small to square: the limit is 1e-140.")
         used = [self._values[name] for name in model.columns.values()]
         if not self.table.reading.keep_totals and (row := row_of_sums(used)) is not None:
@@ -171,6 +172,8 @@ class Usable:
         if sigma := self.needs.sigma:
             errors = sigma.on(self._values, len(self._places))
             self._require(errors > 0, sigma, errors, "is no error bar: --sigma must be above 0.")
+            is_in_range = (errors >= _SMALLEST) & (errors <= _LARGEST)
+            self._require(is_in_range, sigma, errors, "cannot be squared. Use other units.")
             return 1 / errors
         if not (formula := self.needs.weights):
             return None

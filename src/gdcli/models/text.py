@@ -112,7 +112,7 @@ def read_model(
     inputs = _inputs(names, columns, table, {*named, *fixed})
     if rival and not inputs and not families and len(names) == 1:
         inputs = {name: rival.columns[name] for name in rival.inputs}
-    if not inputs and not families:
+    if not inputs and (is_likelihood or not families):
         raise _no_input(
             names, [name for name in table.names if name not in columns.values()], table
         )
@@ -193,7 +193,7 @@ def sides(text: str) -> tuple[list[Token], list[Token]]:
 
 
 def as_model(likelihood: str) -> str:
-    return f"loglik = {without_label(likelihood)}" if tokenize(likelihood) else "loglik ="
+    return f"loglik = {without_label(likelihood)}"
 
 
 def linear_model(target: str, inputs: list[str], through: str | None = None) -> str:

@@ -18,10 +18,12 @@ from gdcli.data.cells.spellings import DATE, DURATION
 from gdcli.data.subset import Subset
 from gdcli.data.table import Table
 from gdcli.formula.compiled import Formula
+from gdcli.formula.families.indices import check_shapes
+from gdcli.formula.families.unrolling import unrolled
 from gdcli.formula.graph import Graph
 from gdcli.formula.parser import condition
 from gdcli.formula.source import Scope, Source
-from gdcli.formula.statements import read_scope
+from gdcli.formula.statements import Expression, read_scope
 from gdcli.formula.tokens import Token, refusal, tokenize, unbraced
 from gdcli.models.columns import column_named, find_column
 from gdcli.problem.errors import InputError, quoted
@@ -60,8 +62,10 @@ def filtered(table: Table, conditions: Sequence[str], let: Sequence[str]) -> Sub
 def _holds(text: str, table: Table, scope: Scope) -> Flags:
     tokens, values = _tokens(text, table, scope)
     source = Source(text, tokens, scope)
-    root = condition(source, source.whole)
-    columns = {n: find_column(n, table) for n in source.graph.names(root) if n not in values}
+    typed = Expression(source.graph, condition(source, source.whole))
+    check_shapes([typed.graph])
+    graph, root = unrolled(typed)
+    columns = {n: find_column(n, table) for n in graph.names(root) if n not in values}
     for name, column in zip(columns, table.read([*columns.values()]), strict=True):
         if column.origin:
             raise InputError(f"{name} holds dates. Compare it with one, as in {name} > 2025-01-31.")
@@ -70,7 +74,7 @@ def _holds(text: str, table: Table, scope: Scope) -> Flags:
         raise InputError("The condition uses no column.")
     rows = len(next(iter(values.values())))
     with np.errstate(all="ignore"):
-        return np.broadcast_to(_is_true(source.graph, root, values), rows)
+        return np.broadcast_to(_is_true(graph, root, values), rows)
 
 
 def _is_true(graph: Graph, root: int, values: Mapping[str, Array]) -> Flags:

@@ -41,6 +41,7 @@ class SavedFit(NamedTuple):
     scatter: float | None  # of a row whose weight is 1, if the fit says
     sigma: str | None
     weights: str | None
+    is_likelihood: bool
 
 
 class Saved(NamedTuple):
@@ -119,6 +120,8 @@ def _one(saved: Json) -> SavedFit:
         return np.array([saved[field][name] for name in names], float).reshape(len(names), -1)
 
     loss = saved.get("loss", "squared")
+    if loss != LIKELIHOOD and not {*left_side.others} <= {*columns}:
+        raise ValueError
     is_scaled = saved["errors"] in ("scaled", "robust")
     curve = FittedCurve(
         typed,
@@ -144,6 +147,7 @@ def _one(saved: Json) -> SavedFit:
         None if saved["scatter"] is None else float(saved["scatter"]),
         saved.get("sigma"),
         saved.get("weights"),
+        loss == LIKELIHOOD,
     )
 
 

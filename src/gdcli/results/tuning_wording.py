@@ -27,8 +27,9 @@ SENTENCES: dict[Enum, str] = {
     Tuned.UNCHECKED: "Convergence is not checked.",
     Tuned.MEETS_TARGET: "The output, {output:estimate}, meets the target.",
     Tuned.PASSES_TARGET: (
-        "The nearest to the target is {output:estimate}: the output passes it without meeting it."
+        "The nearest to the target is {output:estimate}: the output passes it, but no run met it."
     ),
+    Tuned.MORE_RUNS_MAY_MEET: "Unless it jumps there, a larger --budget gets nearer.",
     Tuned.SHORT_OF_TARGET: (
         "The nearest to the target is {output:estimate}: the output does not reach it within "
         "--bounds."

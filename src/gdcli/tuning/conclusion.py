@@ -107,6 +107,8 @@ def _against_target(search: Search, end: Replicates[Setting], parameter: Paramet
     else:
         kind, status = Tuned.SHORT_OF_TARGET, Status.STALLED
     findings = [finding(kind, output=_estimate(ledger, end))]
+    if kind is Tuned.PASSES_TARGET and not parameter.integer:
+        findings.append(finding(Tuned.MORE_RUNS_MAY_MEET))
     return Conclusion(status, findings, end, meets_target=kind is Tuned.MEETS_TARGET)
 
 

@@ -18,6 +18,7 @@ class Tuned(Enum):
     UNCHECKED = auto()
     MEETS_TARGET = auto()
     PASSES_TARGET = auto()
+    MORE_RUNS_MAY_MEET = auto()
     SHORT_OF_TARGET = auto()
     INTERRUPTED = auto()
     FAILS_AT_END = auto()

@@ -2,8 +2,8 @@
 
 import io
 from collections import defaultdict
-from xml.parsers.expat import ExpatError, ParserCreate
-from zipfile import BadZipFile, ZipFile
+from xml.parsers.expat import ParserCreate
+from zipfile import ZipFile
 
 from gdcli.problem.errors import InputError
 
@@ -44,6 +44,6 @@ def merged_over_rows(workbook: bytes) -> dict[str, list[Merge]]:
         content = ZipFile(io.BytesIO(workbook)).read("content.xml")
         if b"number-rows-spanned" in content:
             parser.Parse(content, True)
-    except (BadZipFile, ExpatError, KeyError, ValueError) as error:
+    except Exception as error:  # a damaged archive fails in many ways, with no common base
         raise InputError(f"The workbook is damaged ({error}). Save it again.") from None
     return walk.merges

@@ -14,7 +14,7 @@ from gdcli.data.formats.grid import GridTable
 from gdcli.data.formats.lines import Text
 from gdcli.data.layout.finder import WINDOW, Finder, Layout
 from gdcli.data.layout.names import Wanted
-from gdcli.data.layout.rows import SPACINGS, STAMPED_SPACES, WIDE_SPACES, Row, split
+from gdcli.data.layout.rows import SPACINGS, STAMPED_SPACES, WIDE_SPACES, Row, as_used, split
 from gdcli.data.reading import SPACES, Reading
 from gdcli.problem.errors import InputError, quoted
 lazy from gdcli.data.cells.gaps import is_code
@@ -179,7 +179,8 @@ def _attempts(lines: list[str], reading: Reading, wanted: Wanted) -> Iterator[_A
     if len(separators) > 1 and re.search(r"\d \d\d?:\d\d\S* ", text):
         separators.append(STAMPED_SPACES)
     found: list[list[str]] = []
-    for separator in [reading.sep] if reading.sep else separators:
+    for sign in [reading.sep] if reading.sep else separators:
+        separator = as_used(sign, lines[start:])
         finder = Finder(reading, wanted, is_spaced=separator in SPACINGS)
         top = list(_with_gaps(split(lines, separator, start), reading))
         if not (layout := finder.best(top)):

@@ -7,7 +7,7 @@ from gdcli.data.account import Account, SetAside, set_aside
 from gdcli.data.cells.column import Column
 from gdcli.data.files.content import Content
 from gdcli.data.formats.lines import Text
-from gdcli.data.layout.rows import Row, split
+from gdcli.data.layout.rows import Row, as_used, split
 from gdcli.data.layout.shape import filled_width, is_remark
 from gdcli.data.reading import SPACES, Reading
 from gdcli.data.table import Table
@@ -24,7 +24,8 @@ class WordsTable(Table):
     def __init__(self, content: Content, reading: Reading) -> None:
         text, start = Text(content, reading.encoding), reading.skip or 0
         top = text.lines[: start + _GLANCE]
-        shapes = ((each, _usual_width(split(top, each, start))) for each in _separators(reading))
+        separators = (as_used(sign, top[start:]) for sign in _separators(reading))
+        shapes = ((each, _usual_width(split(top, each, start))) for each in separators)
         separator, width = next((shape for shape in shapes if shape[1] > 1), (",", 1))
         self._rows, aside = _table(split(text.lines, separator, start), width)
         header = None

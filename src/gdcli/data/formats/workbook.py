@@ -48,7 +48,10 @@ class SheetTable(GridTable):
             book = CalamineWorkbook.from_filelike(io.BytesIO(packed := content.read()))
             merges = cache(lambda: merged_over_rows(packed))
             sheets = [_read(book, name, finder, merges) for name in _offered(book, reading)]
-        except CalamineError as error:
+        except BaseException as error:
+            # Rust's panic on a damaged file has no class that can be imported.
+            if not isinstance(error, CalamineError) and type(error).__name__ != "PanicException":
+                raise
             raise InputError(
                 f"{content.path} cannot be read as a workbook ({error}). "
                 "Save the table as .xlsx or as CSV."
@@ -105,26 +108,22 @@ def _read(
     except MergedCellsNotSupported:  # in OpenDocument
         sheet, merged = book.get_sheet_by_name(name, load_merged_cells=False), merges()[name]
     gaps = {text for text in finder.reading.missing if not is_code(text)}
-    grid = [
-        ["NA" if (text := _as_text(cell)) in gaps else text for cell in cells]
-        for cells in sheet.to_python(preserve_errors=True)
-    ]
-    top, left = sheet.start or (0, 0)
-    for (first, column), (last, _) in merged:
-        if first >= top and 0 <= column - left < sheet.width:
-            _fill_down(grid[first - top : last - top + 1], column - left)
+    _, left = sheet.start or (0, 0)
+    grid = {  # less its empty rows, of which one stray cell can make a million
+        place: ["NA" if (text := _as_text(cell)) in gaps else text for cell in cells]
+        for place, cells in enumerate(sheet.iter_rows(preserve_errors=True))
+        if cells.count("") < len(cells)
+    }
+    for (first, column), (last, _) in merged:  # such a cell holds for each of its rows
+        if first in grid and 0 <= column - left < sheet.width:
+            for place in filter(grid.__contains__, range(first + 1, last + 1)):
+                grid[place][column - left] = grid[first][column - left]
     rows = [
-        Row(line, cells, "\t".join(cells))
-        for line, cells in enumerate(grid, top + 1)
-        if line > (finder.reading.skip or 0) and any(cells)
+        Row(place + 1, cells, "\t".join(cells))
+        for place, cells in grid.items()
+        if place >= (finder.reading.skip or 0) and any(cells)
     ]
     return _Sheet(sheet.name, rows, finder.best(rows[:WINDOW]))
-
-
-def _fill_down(rows: list[list[str]], column: int) -> None:
-    """A cell that is merged over several rows holds for each of them."""
-    for cells in rows[1:]:
-        cells[column] = rows[0][column]
 
 
 def _as_text(cell: object) -> str:

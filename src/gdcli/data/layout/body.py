@@ -10,7 +10,7 @@ from gdcli.data.account import SetAside, set_aside
 from gdcli.data.cells.kinds import Kind, kind
 from gdcli.data.layout.finder import WINDOW, Finder, Layout, two_tables
 from gdcli.data.layout.rows import COMMENT, Row, line_spacing
-from gdcli.data.layout.shape import Role, filled_width, is_numbers, is_rule
+from gdcli.data.layout.shape import Role, filled_width, is_label, is_numbers, is_rule
 from gdcli.data.totals import REMEDY, is_summary, is_total
 from gdcli.problem.errors import InputError, quoted
 
@@ -55,7 +55,7 @@ class Body:
             role = self._shape.role(row)
             if role is Role.REMARK or tuple(row.text.split()) in self._repeatable:
                 self._set_aside(row, _reason(row))
-            elif role is Role.FOREIGN:
+            elif role is Role.FOREIGN or self._is_setting_below(row):
                 doubtful.append(row)
                 break
             elif self._is_surely_data(row, role) and (role is Role.CLEAN or not doubtful):
@@ -66,6 +66,11 @@ class Body:
         kept = self._last_rows(doubtful)
         yield from map(self._fitted, kept)
         self._close(chain(doubtful[len(kept) :], rows))
+
+    def _is_setting_below(self, row: Row) -> bool:
+        """As `Range:,1,5` is after a blank line, although it may have the shape of a row."""
+        is_labelled, are_all = (is_label(each.cells[0]) for each in (row, self._layout.rows[0]))
+        return is_labelled and not are_all and self._is_apart(row, self.last)
 
     def _is_surely_data(self, row: Row, role: Role) -> bool:
         if role is Role.CLEAN:
@@ -121,7 +126,7 @@ class Body:
                 raise self._interrupted(below[0], resumed)
         for other in others:
             if finder.reading.skip is None and finder.are_rivals(layout, other):
-                raise two_tables(layout, other)
+                raise two_tables(layout.start, other.start)
         return bool(others)
 
     def _could_resume(self, row: Row) -> bool:

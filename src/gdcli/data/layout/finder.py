@@ -5,14 +5,14 @@ unless it is a table too.
 """
 
 from collections.abc import Sequence
-from itertools import groupby, takewhile
+from itertools import dropwhile, groupby, takewhile
 from typing import NamedTuple
 
 from gdcli.data.cells.kinds import Kind, kind
 from gdcli.data.layout.header import HeaderSearch
 from gdcli.data.layout.names import Header, Wanted, are_units
 from gdcli.data.layout.rows import Row, line_spacing
-from gdcli.data.layout.shape import Role, Shape, filled_width, is_numbers, is_remark
+from gdcli.data.layout.shape import Role, Shape, filled_width, is_label, is_numbers, is_remark
 from gdcli.data.reading import Reading
 from gdcli.data.table import folded
 from gdcli.problem.errors import InputError
@@ -45,7 +45,7 @@ class Layout(NamedTuple):
         is_covered = (
             header is not None and header.reaches(self.shape) and not are_units(header.names)
         )
-        is_list = any(cell.rstrip().endswith((":", "=")) for cell in self.rows[0].cells[:2])
+        is_list = any(map(is_label, self.rows[0].cells[:2]))
         is_meant = self.is_named or is_bare or (is_covered and not is_list)
         return len(self.shape.numeric) > 1 and is_meant
 
@@ -111,7 +111,11 @@ class Finder(NamedTuple):
         above = [row for row in rows if row.line < layout.start]
         for other in self.layouts(above):
             if self.are_rivals(layout, other):
-                raise two_tables(other, layout)
+                raise two_tables(other.start, layout.start)
+        heading = layout.header.row.text if layout.header else None
+        first_part = [*dropwhile(lambda row: row.text != heading, above)]
+        if any(Kind.VALUE in map(kind, row.cells) for row in first_part[1:2]):
+            raise two_tables(first_part[0].line, layout.start)
         stray = next(filter(is_numbers, above), None)
         if stray and not layout.header and not self._is_explained(stray, above):
             raise InputError(
@@ -135,14 +139,15 @@ class Finder(NamedTuple):
     def _grown(self, rows: Sequence[Row], run: list[int], taken: set[int]) -> Layout:
         body = [rows[index] for index in run]
         shape = Shape.of(body, len(body[0].cells))
-        first, last = _extent(rows, run, shape, taken)
+        first, last = self._extent(rows, run, shape, taken)
         if last - first + 1 > len(run):
             body = [row for row in rows[first : last + 1] if shape.role(row) is not Role.REMARK]
             shape = Shape.of(body or [rows[first]], shape.width)
-            first, last = _extent(rows, run, shape, taken)
+            first, last = self._extent(rows, run, shape, taken)
             body = [row for row in rows[first : last + 1] if shape.role(row) is not Role.REMARK]
             body = body or [rows[first]]
-        header = HeaderSearch(shape, body, self.wanted, self.is_spaced).find(rows[:first])
+        free = takewhile(lambda row: row.line not in taken, reversed(rows[:first]))
+        header = HeaderSearch(shape, body, self.wanted, self.is_spaced).find([*free][::-1])
         if header and self._yields_to_position(header, shape):
             header = None
         if header and header.row is body[0]:
@@ -152,6 +157,23 @@ class Finder(NamedTuple):
                 header = None
         body = [*_flawed_first_rows(rows[:first], body, shape, header), *body]
         return Layout(shape, header, body, bool(header and self.wanted.are_in(header.names)))
+
+    def _extent(
+        self, rows: Sequence[Row], run: list[int], shape: Shape, taken: set[int]
+    ) -> tuple[int, int]:
+        """The outermost clean rows that a run reaches without passing a foreign one."""
+
+        def is_open(index: int) -> bool:
+            row = rows[index]
+            is_foreign = shape.role(row) is Role.FOREIGN or self.wanted.head(row, shape)
+            return row.line not in taken and not is_foreign
+
+        upward = takewhile(is_open, range(run[0] - 1, -1, -1))
+        downward = takewhile(is_open, range(run[-1] + 1, len(rows)))
+        return (
+            min((index for index in upward if shape.is_whole(rows[index])), default=run[0]),
+            max((index for index in downward if shape.is_whole(rows[index])), default=run[-1]),
+        )
 
     def _yields_to_position(self, header: Header, shape: Shape) -> bool:
         """A line that only happens to fit does not take x and y from a model that uses them."""
@@ -180,10 +202,10 @@ def names_by_position(shape: Shape, wanted: Wanted) -> list[str]:
     return names
 
 
-def two_tables(first: Layout, second: Layout) -> InputError:
+def two_tables(first: int, second: int) -> InputError:
     return InputError(
-        f"There are two tables, from line {first.start} and from line {second.start}. "
-        f"Choose one with --skip {first.start - 1} or --skip {second.start - 1}."
+        f"There are two tables, from line {first} and from line {second}. "
+        f"Choose one with --skip {first - 1} or --skip {second - 1}."
     )
 
 
@@ -205,20 +227,6 @@ def _runs(rows: Sequence[Row]) -> list[list[int]]:
 
     runs = [list(run) for found, run in groupby(kinds, pattern) if found]
     return sorted(runs, key=size, reverse=True)
-
-
-def _extent(rows: Sequence[Row], run: list[int], shape: Shape, taken: set[int]) -> tuple[int, int]:
-    """The outermost clean rows that can be reached from a run without passing a foreign one."""
-
-    def is_open(index: int) -> bool:
-        return rows[index].line not in taken and shape.role(rows[index]) is not Role.FOREIGN
-
-    upward = takewhile(is_open, range(run[0] - 1, -1, -1))
-    downward = takewhile(is_open, range(run[-1] + 1, len(rows)))
-    return (
-        min((index for index in upward if shape.is_whole(rows[index])), default=run[0]),
-        max((index for index in downward if shape.is_whole(rows[index])), default=run[-1]),
-    )
 
 
 def _flawed_first_rows(

@@ -41,7 +41,9 @@ class HeaderSearch(NamedTuple):
 
         if not self.wanted:
             return None
-        readings = (header for row in above for header in self._readings(row))
+        readings = [header for row in above for header in self._readings(row)]
+        own = (row for row in above if self.wanted.head(row, self.shape))
+        readings += [header_of(row, row.cells, "header", is_sure=True) for row in own]
         best = max((h for h in readings if self.wanted.are_in(h.names)), key=merit, default=None)
         first = header_of(self.rows[0], self.rows[0].cells, "header", is_sure=True)
         return best or (first if self.wanted.are_in(first.names) else None)

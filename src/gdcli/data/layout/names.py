@@ -7,7 +7,7 @@ from unicodedata import normalize
 
 from gdcli.data.cells.kinds import Kind, kind
 from gdcli.data.layout.rows import COMMENT, Row
-from gdcli.data.layout.shape import Shape, filled_width
+from gdcli.data.layout.shape import Role, Shape, filled_width
 from gdcli.data.table import folded
 
 _WIDTH_SAMPLE = 100  # rows
@@ -48,6 +48,10 @@ class Wanted:
     def are_in(self, names: Collection[str]) -> bool:
         """One match of several may be chance, such as a parameter s and the unit s."""
         return 0 < self.count(names) >= min(len(self._names), len(names), 2)
+
+    def head(self, row: Row, shape: Shape) -> bool:
+        """Whether they make a header of what looks like a row with bad cells, as `t,v,450`."""
+        return shape.role(row) in (Role.DAMAGED, Role.LABELLED) and self.count(row.cells) > 1
 
     def __bool__(self) -> bool:
         return bool(self._names)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from gdcli.data.cells.kinds import PLAIN_NUMBER, Kind, kind
 from gdcli.data.layout.names import Header, header_of
 from gdcli.data.layout.rows import Row
-from gdcli.data.layout.shape import Shape
+from gdcli.data.layout.shape import Shape, is_label
 lazy from gdcli.data.cells.spellings import DATE, WITH_UNIT
 
 _YEARS = range(1801, 2200)
@@ -15,7 +15,7 @@ _YEARS = range(1801, 2200)
 def labelled_header(row: Row, shape: Shape, rows: Sequence[Row]) -> Header | None:
     """`Time,1,2` has names, `Gain:,10` is a setting, and `ERR,4.9` could be anything."""
     label, *others = (row.cells[i].strip() for i in shape.numeric if i < len(row.cells))
-    if label.endswith((":", "=")) or len(row.cells) < shape.width:
+    if is_label(label) or len(row.cells) < shape.width:
         return None
     header = header_of(row, row.cells, "header", is_sure=True)
     if (len(others) > 1 and _rise(others)) or _is_unlike_data(row, shape, rows):

@@ -11,6 +11,7 @@ from gdcli.data.reading import SPACES
 
 WIDE_SPACES = "  "  # as a separator: two or more, so that a cell may hold single ones
 STAMPED_SPACES = ": "  # any run of them, except between a date and its time
+FRAMED = "||"  # bars between the cells and at each end, as Markdown and database shells have
 SPACINGS = (SPACES, WIDE_SPACES, STAMPED_SPACES)
 COMMENT = re.compile(r"\s*(?:#(?!N/A|[A-Z/0]+[!?])|%|//|!|```)+\s*")
 _LONGEST_CELL = 100  # lines; a quotation mark that stays open longer is just a mark
@@ -28,7 +29,7 @@ class Row(NamedTuple):
 
 def split(lines: Sequence[str], separator: str, start: int = 0, offset: int = 0) -> Iterator[Row]:
     """The rows of `lines[start:]` that are not blank. `offset` lines come before `lines`."""
-    is_simple = separator not in (*SPACINGS, "|")
+    is_simple = separator not in (*SPACINGS, FRAMED)
     width, taken = 0, 0
     for index, text in enumerate(islice(lines, start, None), start):
         if index < taken:
@@ -43,6 +44,16 @@ def split(lines: Sequence[str], separator: str, start: int = 0, offset: int = 0)
         if (cells and cells[0].strip()) or any(map(str.strip, cells)) or text.strip() == '""':
             width = len(cells)
             yield Row(offset + index + 1, cells, text)
+
+
+def as_used(separator: str, lines: Sequence[str]) -> str:
+    """Bars frame the whole table or none of it, since `|2|` may be a row with two gaps."""
+    if separator != "|":
+        return separator
+    barred = [line.strip() for line in lines if line.count("|") > 1]
+    opened = [line for line in barred if line.startswith("|")]
+    is_framed = 2 * len(opened) > len(barred) and all(line.endswith("|") for line in opened)
+    return FRAMED if is_framed else separator
 
 
 def line_spacing(rows: Sequence[Row]) -> int:
@@ -60,7 +71,7 @@ def _plain_cells(text: str, separator: str) -> list[str]:
         return _WORD_OR_STAMP.findall(text)
     if separator == WIDE_SPACES:
         return _WIDE_GAP.split(text.strip())
-    return _without_frame(text, separator).split(separator)
+    return _without_frame(text, separator).split(separator[0])
 
 
 def _ends_in_comment(text: str, separator: str) -> bool:
@@ -70,9 +81,8 @@ def _ends_in_comment(text: str, separator: str) -> bool:
 
 
 def _without_frame(text: str, separator: str) -> str:
-    """Markdown and database shells put a bar at each end."""
     bare = text.strip()
-    return bare[1:-1] if separator == "|" and bare[:1] == bare[-1:] == "|" else text
+    return bare[1:-1] if separator == FRAMED and bare[:1] == bare[-1:] == "|" else text
 
 
 def _quoted_row(
@@ -101,6 +111,6 @@ def _quoted_cells(text: str, separator: str) -> list[str] | None:
         text, separator = " ".join(text.split()), SPACES
     text = re.sub(r'" +(?=[,;\t|]|$)', '"', _without_frame(text, separator))
     try:
-        return next(csv.reader([text], delimiter=separator, skipinitialspace=True, strict=True))
+        return next(csv.reader([text], delimiter=separator[0], skipinitialspace=True, strict=True))
     except csv.Error:
         return None

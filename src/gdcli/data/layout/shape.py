@@ -70,6 +70,11 @@ def is_remark(row: Row) -> bool:
     return bool((COMMENT.match(first) and not _NUMBERED_LABEL.match(first)) or is_rule(row))
 
 
+def is_label(cell: str) -> bool:
+    """Of a setting, as `Gain:` is."""
+    return cell.rstrip().endswith((":", "=")) and kind(cell) is Kind.TEXT
+
+
 def is_rule(row: Row) -> bool:
     return bool(_RULE.fullmatch(row.text))
 
