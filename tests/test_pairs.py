@@ -126,6 +126,12 @@ def test_groups_with(cli, options):
     assert solution == approx({"A.a": 2, "B.a": 3}, rel=1e-6)
 
 
+def test_a_label_is_one_level_however_its_accent_is_encoded():
+    fit = gdcli.fit(LINES | {"g": [*"AAAA", *["\u00fc", "u\u0308"] * 2]}, "y = a*x", by="g")
+    assert list(fit.solution.values()) == approx([2, 3])
+    assert gdcli.predict(fit, {"g": ["u\u0308"], "x": [1]}).columns["prediction"] == approx([3])
+
+
 def test_groups_with_counts():
     """For a mean of a·x, Poisson's estimate is Σy/Σx."""
     rows = LINES | {"y": [2, 5, 6, 7, 1, 9, 8, 12]}

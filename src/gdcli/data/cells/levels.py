@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from unicodedata import normalize
 
 import numpy as np
 
@@ -83,4 +84,4 @@ def joined(labels: Sequence[str]) -> str:
 
 def _meaning(label: str) -> str | float:
     is_number = len(label) <= _MOST_DIGITS and PLAIN_NUMBER.fullmatch(label)
-    return float(label) if is_number else label
+    return float(label) if is_number else normalize("NFC", label)  # macOS writes ü as u and ¨

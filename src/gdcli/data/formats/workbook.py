@@ -1,7 +1,7 @@
 """A table on a sheet of an Excel or OpenDocument workbook."""
 
 import io
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from datetime import date, time, timedelta
 from functools import cache
 from itertools import dropwhile
@@ -109,9 +109,10 @@ def _read(
         sheet, merged = book.get_sheet_by_name(name, load_merged_cells=False), merges()[name]
     gaps = {text for text in finder.reading.missing if not is_code(text)}
     _, left = sheet.start or (0, 0)
+    lines: Iterator[Sequence[object]] = sheet.iter_rows(preserve_errors=True)
     grid = {  # less its empty rows, of which one stray cell can make a million
         place: ["NA" if (text := _as_text(cell)) in gaps else text for cell in cells]
-        for place, cells in enumerate(sheet.iter_rows(preserve_errors=True))
+        for place, cells in enumerate(lines)
         if cells.count("") < len(cells)
     }
     for (first, column), (last, _) in merged:  # such a cell holds for each of its rows
