@@ -16,7 +16,7 @@ class Domain:
     def __init__(self, formula: Formula) -> None:
         graph, variables = formula.graph, formula.variables
         self._conditions = [
-            (switch.side, Formula(graph, gap_node(graph, switch), variables).gradient)
+            (switch, Formula(graph, gap_node(graph, switch), variables).gradient)
             for switch in switches(graph, formula.root)
             if switch.side
         ]
@@ -31,15 +31,17 @@ class Domain:
 
     def _step(self, x: Point) -> Point | None:
         """Along the earlier edges where it can, so as not to undo what they have gained."""
-        earlier: list[Point] = []
-        for side, condition in self._conditions:
+        earlier: dict[int, Point] = {}
+        for switch, condition in self._conditions:
+            earlier.pop(switch.node, None)  # as the other end of the domain of asin
             gap, *slopes = condition(*listed(x))
             way = normal = like(x, slopes)
-            for other in earlier:
+            for other in earlier.values():
                 way = way - dot(way, other) * other
             is_new = length(way) > _INDEPENDENT * length(normal)
-            if side * gap < 0:
+            if switch.side * gap < 0:
                 way = way if is_new else normal
                 return -_RELAXATION * gap / dot(way, way) * way if dot(way, way) > 0 else None
-            earlier += [way / length(way)] if is_new else []
+            if is_new:
+                earlier[switch.node] = way / length(way)
         return None
