@@ -5,6 +5,7 @@ import pytest
 from by_hand import enzyme, gauss_newton, write_csv
 from pytest import approx
 from scipy import stats
+from scipy.optimize import lsq_linear
 
 import gdcli
 from gdcli.inference.tails import chi_square_tail, f_tail
@@ -199,3 +200,34 @@ def test_crossed_levels_have_the_ends_of_their_profiles(least_offset):
                 )
             depth = ((residuals @ residuals / fit.rss - 1) * freedom) ** 0.5
             assert depth == approx(stats.t.ppf(0.975, freedom), rel=1e-3)
+
+
+def test_ends_of_many_levels_among_limits_that_come_and_go():
+    rng = np.random.default_rng(1)
+    site, rater = np.indices((30, 25)).reshape(2, -1)
+    y = rng.normal(size=30)[site] + rng.normal(0.1, 0.3, 25)[rater] + rng.normal(size=750)
+    data = {"site": [f"s{i}" for i in site], "rater": [f"r{i}" for i in rater], "y": y}
+    fit = gdcli.fit(data, "y = a[site]+b[rater]", subject_to="b[rater] >= 0", fix={"a[s0]": -0.5})
+    names = [*(f"a[s{i}]" for i in range(1, 30)), *(f"b[r{i}]" for i in range(25))]
+    design = np.hstack([np.eye(30)[site, 1:], np.eye(25)[rater]])
+    target, least = y + 0.5 * (site == 0), np.repeat([-np.inf, 0], [29, 25])
+    freedom, on_limit = fit.degrees_of_freedom, 0
+    for place in (0, *range(29, 54, 3)):
+        others = np.arange(54) != place
+        for end in fit.interval[names[place]]:
+            rest, limits = target - end * design[:, place], (least[others], np.inf)
+            rss = 2 * lsq_linear(design[:, others], rest, limits, "bvls").cost
+            share = (rss / fit.rss - 1) * freedom / stats.t.ppf(0.975, freedom) ** 2
+            assert share < 1 if end == 0 else share == approx(1, rel=2e-3)
+            on_limit += end == 0
+    assert 0 < on_limit < 9
+
+
+def test_a_model_with_a_term_too_many_is_given_up_soon():
+    """These data are fitted best in the limit of equal rates, by (p + q·t)·exp(-k·t)."""
+    rng = np.random.default_rng(7)
+    t = np.linspace(0, 10, 200)
+    y = (5 + t) * np.exp(-t / 2) + rng.normal(0, 0.02, 200) - 0.02 * t**2 * np.exp(-t / 2)
+    start = {"a": 9, "k": 0.4, "b": -4, "m": 0.7}
+    fit = gdcli.fit({"t": t, "y": y}, "y = a*exp(-k*t)+b*exp(-m*t)", x0=start)
+    assert fit.status == "stalled" and fit.cycle < 1_500

@@ -136,7 +136,9 @@ def linear_form(graph: Graph, root: int) -> tuple[dict[str, float], float] | Non
     """The factor of each name, and the constant, if it is a plain sum of such terms."""
     factors, constant, pending = dict[str, float](), 0.0, [(root, 1.0)]
     known = graph.constants
-    for _ in graph.nodes:  # only parts that are used again and again could take longer
+    for _ in range(
+        2 * len(graph.nodes)
+    ):  # only parts that are used again and again could take longer
         if not pending:
             return factors, constant
         node, weight = pending.pop()

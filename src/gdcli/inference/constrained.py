@@ -7,36 +7,11 @@ from gdcli.problem.oracle import Oracle
 from gdcli.problem.space import TINY, Array, Flags
 from gdcli.steps.constrained.descent import balance
 from gdcli.steps.constrained.iterate import Iterate
-from gdcli.steps.constrained.matrices import submatrix
 from gdcli.steps.constrained.program import NonlinearProgram
 
 _REPEATED = 1e-10  # a singular value of rows of length 1: one row says what others do
 _FIXED = 1e-10  # a parameter with so small a share of the free directions has none
 _PUSHES = 1e-11  # a multiplier below this, in the problem's units, may be a rounded 0
-
-
-class Wall:
-    """The rows that bind at a fit's best point, along which its covariance lies."""
-
-    def __init__(self, oracle: Oracle, x: Array) -> None:
-        self._at = at = Iterate(NonlinearProgram(oracle), x)
-        self._binding, program = _binding(at), at.program
-        is_straight = np.full(len(at.rows), True)
-        if program.constraints is not None:
-            is_straight[: program.typed] = program.constraints.is_linear
-        self._is_flat = bool(is_straight[self._binding].all())
-        normals = submatrix(at.jacobian, self._binding, np.full(len(x), True)).dense()
-        self._pushes = -np.linalg.pinv(normals.T)[~program.is_equality[self._binding]]
-
-    def holds(self, x: Array, gradient: Array) -> bool:
-        """At another point on it: whether no other row is crossed, and none would let go."""
-        others = self._at.program.rows(x)[~self._binding]
-        return self._is_flat and bool((others <= 0).all() and (self._pushes @ gradient >= 0).all())
-
-
-def _binding(here: Iterate) -> Flags:
-    forces = balance(here).downhill.multipliers * here.norms / here.scales.unit
-    return here.program.is_equality | (forces > _PUSHES)
 
 
 def free_modes(oracle: Oracle, x: Array, linear: Linearization) -> tuple[Modes, Flags]:
@@ -45,9 +20,9 @@ def free_modes(oracle: Oracle, x: Array, linear: Linearization) -> tuple[Modes, 
         here = Iterate(NonlinearProgram(oracle), x)
         if not here.is_defined:
             return linear.modes(), np.zeros(len(x), bool)
-        binding = _binding(here)
+        forces = balance(here).downhill.multipliers * here.norms / here.scales.unit
     lengths = np.where(linear.lengths > TINY, linear.lengths, 1)
-    normals = here.jacobian.dense()[binding] / lengths
+    normals = here.jacobian.dense()[here.program.is_equality | (forces > _PUSHES)] / lengths
     normals /= np.maximum(np.hypot.reduce(normals, axis=1, keepdims=True, initial=0), TINY)
     _, spread, directions = np.linalg.svd(normals)
     free = directions[np.count_nonzero(spread > _REPEATED) :].T

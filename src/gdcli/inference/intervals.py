@@ -101,7 +101,7 @@ def _profiled(
     problem, objective = solution.problem, fit_in(solution.problem)
     by_level = _has_many_levels(problem)
     needed = summary.has_interval
-    is_by_cell = isinstance(objective, LevelObjective) and len(problem.names) > MANY_PARAMETERS
+    is_by_cell = len(problem.names) > MANY_PARAMETERS and isinstance(objective, LevelObjective)
     if objective.is_quadratic or not (by_level or is_by_cell):  # a sample has too few of a level
         needed = needed & ~is_symmetric(solution, summary, derived, needed)
     if not needed.any():

@@ -28,12 +28,12 @@ class Cells:
         """What a parameter of the formula is called in each cell."""
         if name not in self.families:
             return [name] * self.count
-        labels = (
-            [self._factors[column].names[code] for code in self._codes[column]]
-            for column in self.families[name]
-        )
-        stem = family_of(name)
-        return [f"{stem}[{joined(each)}]" for each in zip(*labels, strict=True)]
+        factors = [Levels(self._factors[c].names, self._codes[c]) for c in self.families[name]]
+        (combinations, of_cells), stem = crossed(factors), family_of(name)
+        pairs = zip(factors, combinations.tolist(), strict=True)
+        labels = ([factor.names[code] for code in codes] for factor, codes in pairs)
+        names = [f"{stem}[{joined(each)}]" for each in zip(*labels, strict=True)]
+        return [names[place] for place in of_cells.tolist()]
 
     def first_levels(self, name: str, columns: Sequence[str]) -> list[str]:
         """The members of a family that have the first level in each of these columns."""

@@ -11,7 +11,7 @@ from gdcli.models.levels import LevelModel
 from gdcli.models.model import Inputs
 from gdcli.objectives.fit import FitObjective
 from gdcli.problem.linearization import Linearization, Modes
-from gdcli.problem.space import Array, Flags, Indexes, Point
+from gdcli.problem.space import Array, Flags, Indexes, Point, length
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,6 +94,8 @@ class _Conditioned(Linearization):
 
     @override
     def full_step(self, free: Flags) -> tuple[Array, float]:
+        if free.all():
+            return _back_substituted(self.triangle, -self.projected), length(self.projected)
         columns, lengths = self._scaled(free)
         step, scaled = (
             np.zeros(len(free)),
@@ -105,6 +107,14 @@ class _Conditioned(Linearization):
     def _scaled(self, free: Flags) -> tuple[Array, Array]:
         lengths = self.lengths[free]
         return self.triangle[:, free] / lengths, lengths
+
+
+def _back_substituted(triangle: Array, target: Array) -> Array:
+    """NumPy would factor the triangle again, and SciPy takes longer to import than this to run."""
+    x = np.zeros(len(target))
+    for row in reversed(range(len(x))):
+        x[row] = (target[row] - triangle[row] @ x) / triangle[row, row]
+    return x
 
 
 class _Acting(LevelModel):

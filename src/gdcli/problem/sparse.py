@@ -16,6 +16,6 @@ class Entries(NamedTuple):
     shape: tuple[int, int]
 
     def dense(self) -> Array:
-        matrix = np.zeros(self.shape)
-        np.add.at(matrix, (self.rows, self.columns), self.values)
-        return matrix
+        height, width = self.shape
+        cells = np.bincount(self.rows * width + self.columns, self.values, height * width)
+        return cells.astype(float, copy=False).reshape(self.shape)

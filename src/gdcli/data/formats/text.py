@@ -20,7 +20,7 @@ from gdcli.problem.errors import InputError, quoted
 lazy from gdcli.data.cells.gaps import is_code
 lazy from gdcli.data.formats.bulk import PlainRows
 
-BULK = 1 << 20  # bytes past which loading a compiled reader pays
+BULK = 1 << 19  # bytes past which loading a compiled reader pays
 _SEPARATORS = ("\t", ";", "|", ",", SPACES, WIDE_SPACES)  # the first wins a tie
 _STATED = re.compile(r'"?sep=([,;|\t])"?[\s,;]*')
 _COMPARED = 10  # rows by which separators are compared

@@ -20,8 +20,9 @@ from gdcli.steps.constrained.matrices import (
     product,
     row_maxima,
     scaled,
-    transposed,
+    symmetric_blocks,
 )
+lazy from gdcli.steps.constrained.condensed_factor import factor_condensed
 lazy from gdcli.steps.constrained.sparse_factor import factor_sparse
 
 _MOST_DENSE = 60  # unknowns; about here, dense algebra comes to cost more than sparse
@@ -58,10 +59,11 @@ class KKT:
 
         count = len(columns)
         self._units = np.concatenate([columns, rows])
-        matrix = added(added(hessian, jacobian, down=count), transposed(jacobian), across=count)
-        self._matrix = added(matrix, from_diagonal(-softness), down=count, across=count)
+        self._matrix = symmetric_blocks(hessian, jacobian, -softness)
         if len(self._units) <= _MOST_DENSE:
             self._solver, self.is_convex = _factor_dense(self._matrix.dense(), count)
+        elif condensed := factor_condensed(hessian, jacobian, softness):
+            self._solver, self.is_convex = condensed, True
         else:
             self._solver, self.is_convex = factor_sparse(self._matrix, count, _GIVE)
 

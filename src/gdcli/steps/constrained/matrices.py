@@ -60,11 +60,23 @@ def added(first: Entries, second: Entries, down: int = 0, across: int = 0) -> En
     )
 
 
+def symmetric_blocks(corner: Entries, below: Entries, rest: Array) -> Entries:
+    """[corner belowᵀ; below diag(rest)]"""
+    order = corner.shape[0] + len(rest)
+    lower, own = below.rows + corner.shape[0], np.arange(corner.shape[0], order)
+    return Entries(
+        np.concatenate([corner.rows, lower, below.columns, own]),
+        np.concatenate([corner.columns, below.columns, lower, own]),
+        np.concatenate([corner.values, below.values, below.values, rest]),
+        (order, order),
+    )
+
+
 def submatrix(matrix: Entries, rows: Flags, columns: Flags) -> Entries:
     kept = rows[matrix.rows] & columns[matrix.columns]
     return Entries(
-        rows.cumsum()[matrix.rows[kept]] - 1,
-        columns.cumsum()[matrix.columns[kept]] - 1,
+        (rows.cumsum() - 1)[matrix.rows[kept]],
+        (columns.cumsum() - 1)[matrix.columns[kept]],
         matrix.values[kept],
         (int(np.count_nonzero(rows)), int(np.count_nonzero(columns))),
     )

@@ -12,6 +12,7 @@ from gdcli.problem.sparse import Entries
 from gdcli.steps.constrained.matrices import row_maxima
 
 _DENSE = 10  # times the root of the order: more entries than this make a row dense, as in AMD
+_LARGE = 20_000  # an order at which idle factors take memory that counts
 _FAINT = 1e-5  # its weight, lest every small pivot beside it be delayed into one dense block
 
 # Ordering a matrix costs four factorizations, so a solver whose factors are no longer wanted waits
@@ -57,4 +58,7 @@ def _solver_for(key: tuple[int, int]) -> feral.Solver:
         if entry[0] == key:
             _idle.remove(entry)
             return entry[1]
+    for entry in list(_idle):  # a large problem seldom returns to a face that it has left
+        if _LARGE < entry[0][0] != key[0]:
+            _idle.remove(entry)
     return feral.Solver(ordering="amd", scaling="none", parallel=False)

@@ -30,7 +30,8 @@ def worst_stretch(fit: FormulaFit, x: Array) -> Indexes:
     """Rows in and around the stretch whose residuals add up to most (a scan statistic), or none
     if that is chance."""
     blocks = fit.over_blocks(lambda rows: rows.residuals(fit.model.predict(x, rows.inputs)))
-    residuals, order = np.concatenate(blocks), np.argsort(fit.rows.inputs[0], kind="stable")
+    # Keeping the order of ties takes five times as long, and among so many rows it hardly counts.
+    residuals, order = np.concatenate(blocks), fit.rows.inputs[0].argsort(stable=not fit.is_large)
     stride = 1 + len(order) // _ROWS_FOR_NOISE
     noise = _DEVIATIONS_PER_MEDIAN * np.median(abs(residuals[::stride]))
     highest = max(_SIGNIFICANT * noise, EXACT * np.ptp(fit.rows.weighted(fit.rows.observed)))
