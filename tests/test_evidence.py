@@ -21,6 +21,7 @@ import gdcli
         ("exp(x)+3max(x+y-1,-2(x+y-1))", {"x0": {"x": -1080, "y": 1081}}),
         ("asinh(-3log(1+x^2)+3(exp(y-x^3/9-0.3)-(y-x^3/9-0.3)))", {}),
         ("abs(x)+exp(y+2)+max(0,1.3-z)+0.1(w-z^3/9-0.3)^6", {}),  # beside a true valley
+        ("3tanh(x-0.3)+asin(y-x^3/9-1)+exp(z-0.3y-10)-(z-0.3y-10)", {}),  # along an edge
         ("x/(1+abs(x))", {}),  # which rounding flattens
         ("x/(1+x)", {"maximize": True, "x0": 1}),
         ("-log(1+x^2)+sqrt(1+(y+x)^2)", {"x0": {"x": 1.5, "y": 2}}),  # a valley that runs away
@@ -168,6 +169,7 @@ def test_inflection_along_curved_equalities_is_left():
         ("abs(y)^0.5+(y^3)^1.5+x^2", {"x0": 1}, [0, 0]),
         ("if(z-0.3<0,1.3-z,z-0.3)+abs(x)", {"x0": 1}, [0, 0.3]),  # the double is below 0.3
         ("asin(x-10)+asin(y+7x)", {}, [9, -64]),  # in a narrow domain, far from any start
+        ("30cosh(x-10)+y-x^3/9-log(y-x^3/9)", {"x0": 1}, [10, 1000 / 9 + 1]),
         ("exp(if(x<y,y,y))+x", {"bounds": (0, 10), "x0": 1}, [0, 0]),  # a jump of no height
         ("max(x^2,y)+abs(x)+(y+1)^2", {"x0": 1}, [0, -1]),
     ],

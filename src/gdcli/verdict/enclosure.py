@@ -41,7 +41,7 @@ def enclose(centre: Expansion, doubtful: Collection[int], radii: Coordinates) ->
         error, rise = _error(face) + _error(centre), face.place.value - centre.place.value
         if rise < -(face.noise + centre.noise):
             return Enclosure(lower=_widened(centre, doubtful, index, side, face.place))
-        if error < rise < _PLAINLY * face.decrement:  # its descent may only have been creeping
+        if error < rise < _left_to_gain(face, radii):
             return Enclosure(doubt=Terrain.UNCONFIRMED)
         if not rise > error:
             level, tolerance, rounding = face.place, max(tolerance, error), rounding + face.noise
@@ -56,6 +56,12 @@ def _spanning(centre: Expansion, doubtful: Collection[int]) -> set[int]:
     equalities, _ = centre.surface.linearized(centre.surface.equalities.values(), centre.sweep)
     tangents = equalities.tangents()
     return {free for index in doubtful for free in tangents[index]}
+
+
+def _left_to_gain(face: Expansion, radii: Coordinates) -> Precise:
+    """Generously, by a descent that was creeping, or that could not take a way down."""
+    width = face.surface.reach(dict(enumerate(radii)))
+    return max([_PLAINLY * face.decrement, *(-way.rise * width for way in face.exits)])
 
 
 def _error(end: Expansion) -> Precise:

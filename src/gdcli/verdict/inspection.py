@@ -34,11 +34,12 @@ class _Latest(NamedTuple):
     inspection: Inspection
 
 
-def inspect(oracle: Oracle, x: Point) -> Inspection:
+def inspect(oracle: Oracle, x: Point, has_crept: bool = False) -> Inspection:
+    """Where doubles have only crept, a step of theirs is no way on."""
     latest = oracle.recall(_Latest)
     if latest and listed(x) in latest.points:
         return latest.inspection
-    inspection, points = _inspect(oracle.aside(), x), [listed(x)]
+    inspection, points = _inspect(oracle.aside(), x, has_crept), [listed(x)]
     if inspection.is_minimum:
         if oracle.box and oracle.box.touches(x if inspection.lower is None else inspection.lower):
             inspection = inspection._replace(terrain=Terrain.BOUND)
@@ -47,7 +48,7 @@ def inspect(oracle: Oracle, x: Point) -> Inspection:
     return inspection
 
 
-def _inspect(oracle: Oracle, x: Point) -> Inspection:
+def _inspect(oracle: Oracle, x: Point, has_crept: bool) -> Inspection:
     here = oracle.sample(x)
     model = quadratic_model(oracle, here, oracle.held(here))
     if oracle.problem.has_rows:
@@ -55,7 +56,7 @@ def _inspect(oracle: Oracle, x: Point) -> Inspection:
     is_bowl = model is not None and model.lowest() > model.resolution
     step = step_to_bottom(oracle, here, model) if model and is_bowl else None
     lower = None if step is None else oracle.clip(here.x + step)
-    if lower is not None and _falls_visibly(oracle, here, lower):
+    if lower is not None and not has_crept and _falls_visibly(oracle, here, lower):
         return Inspection(Terrain.SLOPE, lower)
     is_settled = is_bowl and lower is None and not _is_ruined(oracle, x, oracle.noise(x))
     if model and is_settled and _is_plain_minimum(oracle, here, model):

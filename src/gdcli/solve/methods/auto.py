@@ -53,7 +53,7 @@ def persistent(method: Descent) -> Descent:
             for step in until_blocked(oracle, here, method(oracle, here)):
                 here = Sample(*step[:3])
                 yield step
-            inspection = inspect(oracle, here.x)
+            inspection = inspect(oracle, here.x, has_crept=slopes > 0)
             if inspection.lower is None or largest(inspection.lower - here.x) == 0:
                 return
             there = oracle.sample(inspection.lower)

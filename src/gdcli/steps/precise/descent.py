@@ -8,8 +8,16 @@ from gdcli.formula.precise.tape import Vector
 from gdcli.formula.switches import Kind, Switch
 from gdcli.steps.precise.bends import round_the_bend, to_the_zeros
 from gdcli.steps.precise.elimination import dot
-from gdcli.steps.precise.expansion import Expansion
-from gdcli.steps.precise.surface import Coordinates, Place, Surface, gap_of, gradient_of, moved
+from gdcli.steps.precise.expansion import Exit, Expansion
+from gdcli.steps.precise.surface import (
+    Coordinates,
+    Place,
+    Surface,
+    gap_of,
+    gradient_of,
+    moved,
+    pins_of,
+)
 
 SETTLED = precise("1e-90")  # of a variable's size: a shorter step changes nothing that is asked
 _TOUCHING = precise("1e-9")  # of a variable: so near, a double may have meant the switch itself
@@ -70,10 +78,20 @@ def _leave(here: Expansion, only_if_steeper: bool) -> Place | None:
         if _is_square(way.switch) and (lower := _without_squares(here)):
             return lower
         held = tuple(switch for switch in here.place.held if switch is not way.switch)
-        move = {index: entry * _FIRST_EXIT for index, entry in way.move.items()}
-        if lower := _search(here, move, held):
+        if lower := _search(here, _way_off(here, way, held), held):
             return lower
     return None
+
+
+def _way_off(here: Expansion, way: Exit, held: tuple[Switch, ...]) -> Vector:
+    """The move that keeps `held`, of which some may depend on the switch that is let go."""
+    surface, move = here.surface, way.move
+    sweep = surface.sweep(here.place.x, pins_of(held))
+    constraints, independent = surface.linearized((*held, way.switch), sweep)
+    if len(independent) > len(held):
+        move = constraints.solve({len(held): dot(gradient_of(way.switch, sweep), way.move)})
+    length = _FIRST_EXIT / (surface.reach(move) or ONE)
+    return {index: entry * length for index, entry in move.items()}
 
 
 def _is_square(switch: Switch) -> bool:

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import product
 from typing import NamedTuple
 
 from gdcli.formula.precise.numbers import ONE, RESOLUTION, ZERO, Precise, is_number, precise
 from gdcli.formula.precise.tape import Matrix, Pin, Sweep, Vector
-from gdcli.formula.switches import Switch
+from gdcli.formula.switches import Kind, Switch
 from gdcli.steps.precise.elimination import Cholesky, congruence, dot
 from gdcli.steps.precise.surface import Place, Surface
 
@@ -107,24 +108,23 @@ class Expansion:
 
     def _exits(self, offset: Precise) -> Iterator[Exit]:
         """The multipliers, together with each kink's own slope on that side."""
-        surface, held = self.surface, self.place.held
-        if not held:
-            return
-        moves = [self.constraints.solve({index: ONE}) for index in range(len(held))]
-        gaps = [ONE / surface.reach(move) for move in moves]
-        for either in (1, -1):
-            sides = [switch.side or either for switch in held]
-            pins = {**self.sweep.pins} | {
-                switch.node: Pin(switch.level, side * gap * offset + switch.offset)
-                for switch, side, gap in zip(held, sides, gaps, strict=True)
-            }
-            if either not in sides:
-                continue
-            adjoints = self._lagrangian(surface.sweep(self.place.x, pins))
-            for switch, side, gap, move in zip(held, sides, gaps, moves, strict=True):
-                if side == either and not surface.is_fixed(switch):
-                    scaled = {index: entry * gap * side for index, entry in move.items()}
-                    yield Exit(switch, scaled, side * gap * adjoints.get(switch.node, ZERO))
+        held = self.place.held
+        moves = {s: self.constraints.solve({index: ONE}) for index, s in enumerate(held)}
+        ways = [switch for switch in held if not self.surface.is_fixed(switch)]
+        # Kinks can be left all at once. Past a jump, the slopes at the others are no longer theirs.
+        groups = [
+            [s for s in ways if s.kind < Kind.JUMP],
+            *([s] for s in ways if s.kind >= Kind.JUMP),
+        ]
+        for group, either in product(groups, (1, -1)):
+            if leaving := [switch for switch in group if switch.side in (0, either)]:
+                gaps = {s: ONE * (s.side or either) / self.surface.reach(moves[s]) for s in group}
+                pins = {s.node: Pin(s.level, gaps[s] * offset + s.offset) for s in group}
+                sweep = self.surface.sweep(self.place.x, {**self.sweep.pins, **pins})
+                adjoints = self._lagrangian(sweep)
+                for switch in leaving:
+                    move = {index: entry * gaps[switch] for index, entry in moves[switch].items()}
+                    yield Exit(switch, move, gaps[switch] * adjoints.get(switch.node, ZERO))
 
     def _lagrangian(self, sweep: Sweep) -> dict[int, Precise]:
         seeds = {self.surface.tape.root: ONE}
