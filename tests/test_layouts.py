@@ -41,6 +41,12 @@ EXPORTS = {
         "t",
         "v",
     ),
+    "bars, with empty outer columns": ("id|t|v|note\n" + rows("|{x}|{y}|"), "t", "v"),
+    "Markdown, over a line with numbers": (
+        "| t | v |\n" + rows("| {x} | {y} |") + "\nRun 12, plate 3\n",
+        "t",
+        "v",
+    ),
     "a setting below, with gaps": ("id,t,v\n" + rows("S{i},{x},{y}") + "\nGain:,10,\n", "t", "v"),
     "scope, settings beside": (
         "".join(f"{a},{b}\n" for a, b in zip(BESIDE, COMMAS.split(), strict=True)),

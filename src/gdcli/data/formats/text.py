@@ -185,9 +185,11 @@ def _attempts(lines: list[str], reading: Reading, wanted: Wanted) -> Iterator[_A
         top = list(_with_gaps(split(lines, separator, start), reading))
         if not (layout := finder.best(top)):
             continue
-        # Spaces that part the same cells as tabs did, or that follow commas, are no separator.
+        # Spaces are no separator if they part the same cells as tabs did, or pad commas or bars.
         cells = [cell.strip(" ,;") for cell in layout.rows[-1].cells]
-        if separator not in SPACINGS or cells not in found:
+        if separator not in SPACINGS or not (
+            cells in found or (found and "|" in layout.rows[0].cells)
+        ):
             yield _Attempt(separator, finder, layout, top)
         found.append(cells)
 

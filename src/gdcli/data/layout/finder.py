@@ -114,7 +114,7 @@ class Finder(NamedTuple):
                 raise two_tables(other.start, layout.start)
         heading = layout.header.row.text if layout.header else None
         first_part = [*dropwhile(lambda row: row.text != heading, above)]
-        if any(Kind.VALUE in map(kind, row.cells) for row in first_part[1:2]):
+        if any([*map(kind, row.cells)].count(Kind.VALUE) > 1 for row in first_part[1:]):
             raise two_tables(first_part[0].line, layout.start)
         stray = next(filter(is_numbers, above), None)
         if stray and not layout.header and not self._is_explained(stray, above):

@@ -1,6 +1,7 @@
 """Lines of text to rows of cells."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice, pairwise
 from typing import NamedTuple
@@ -51,9 +52,9 @@ def as_used(separator: str, lines: Sequence[str]) -> str:
     if separator != "|":
         return separator
     barred = [line.strip() for line in lines if line.count("|") > 1]
-    opened = [line for line in barred if line.startswith("|")]
-    is_framed = 2 * len(opened) > len(barred) and all(line.endswith("|") for line in opened)
-    return FRAMED if is_framed else separator
+    usual = Counter(line.count("|") for line in barred).most_common(1)
+    ends = {line[0] + line[-1] for line in barred if line.count("|") == usual[0][0]}
+    return FRAMED if ends == {FRAMED} else separator
 
 
 def line_spacing(rows: Sequence[Row]) -> int:
