@@ -5,7 +5,7 @@ from unittest.mock import patch
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import gdcli
@@ -77,6 +77,7 @@ def files(draw):
 
 
 @given(st.lists(files(), min_size=3, max_size=3))
+@example(["x,y,note\n" + "1,2,a\n" * 9 + "2,4,b\x1a\n" + "3,6,c\n" * 20])
 def test_both_readers_agree(contents):
     for content in contents:
         Path("data").write_bytes(content.encode())

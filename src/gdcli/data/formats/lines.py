@@ -15,6 +15,7 @@ from gdcli.problem.errors import InputError
 _ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
 _TAIL = 1 << 13  # bytes, which hold a footer and the last rows above it
 _CHUNK = 1 << 16  # bytes; larger ones would each be fresh memory from the system
+_END_MARK = b"\x1a"  # of old programs, which only the ordinary reader removes
 _LONE_RETURN = re.compile(rb"\r(?!\n)")
 
 
@@ -81,8 +82,12 @@ class Text:
             stream.readline()
             end, tail = stream.tell(), stream.read()
         middle = Span(self._content, start, end, 0, has_quotes=False)
+        if _END_MARK in tail.removesuffix(b"\n" + _END_MARK):
+            return None
         lines, has_quotes = 0, b'"' in tail
         for chunk in middle.chunks():
+            if _END_MARK in chunk:
+                return None
             lines += _count_lines(chunk)
             has_quotes |= b'"' in chunk
         middle = middle._replace(lines=lines, has_quotes=has_quotes)
@@ -119,5 +124,5 @@ def _count_lines(chunk: bytes) -> int:
 
 
 def _lines_of(text: str) -> list[str]:
-    text = text.removeprefix("\ufeff").replace("\x1a", "")  # the end mark of old programs
+    text = text.removeprefix("\ufeff").replace(_END_MARK.decode(), "")
     return text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
