@@ -77,7 +77,7 @@ class _Contour:
     def _normal(self, index: int, x: Array) -> Array:
         if index < len(x):
             return self._root[index, :]
-        return self._derived_at(index, x)[1:] @ self._root
+        return np.asarray(self._derived_at(index, x)[1:] @ self._root)
 
     def _derived_at(self, index: int, x: Array) -> Array:
         return np.array(np.broadcast_arrays(*self._derived[index - len(x)](x[:, None])))[:, 0]
