@@ -372,7 +372,7 @@ JOBS = [
 # Formulas with no peer: for a size, the text and the options. Then two sizes.
 GROWING = {
     "Variables written out": (lambda size: [chain(size), "--x0", "1.1"], 1_250, 5_000),
-    "A tower of powers": (lambda size: ["^".join("x" * size), "--x0", "1.1"], 10_000, 40_000),
+    "A tower of powers": (lambda size: ["^".join("x" * size), "--x0", "1.1"], 5_000, 20_000),
     "Isotonic regression": (
         lambda size: [
             f"sum((x[i]-i/{size}-sin(i^2)/5)^2, i=1..{size})",

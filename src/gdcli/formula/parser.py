@@ -236,7 +236,7 @@ class _Reader:
     def _operator(self) -> bool:
         """Read a token after a value. True if another value is wanted."""
         token = self.tokens[self.position]
-        if token.kind in (*_INFIX, *RELATIONS, "name"):
+        if token.kind in _INFIX or token.kind in RELATIONS or token.kind == "name":
             operation = _INFIX.get(token.kind, token.text)
             if operation != "pow":  # which groups from the right
                 self._reduce(operation)

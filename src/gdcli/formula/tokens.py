@@ -68,6 +68,9 @@ def _tokens(text: str) -> list[Token]:
             raise refusal(text, position, f"A formula cannot hold {quoted(text[position])}. {hint}")
         kind = str(match.lastgroup)
         word = match[kind]
+        if kind == "space":
+            position = match.end()
+            continue
         if kind == "sign":
             kind = word = _SIGNS.get(word, word)
         elif kind == "name" and word == "e" and match[0] != word:  # np.e
@@ -76,11 +79,9 @@ def _tokens(text: str) -> list[Token]:
             word = _SYMBOLS.get(word, word)
         elif kind == "braced":
             word = unbraced(match[0])
-        else:
+        elif not word.isascii():
             word = word.translate(_LOWER).replace("−", "-")
-        if kind != "space":
-            tokens.append(Token(kind, normalize("NFC", word), position, match.end()))
-        position = match.end()
+        tokens.append(Token(kind, normalize("NFC", word), position, position := match.end()))
     return tokens
 
 

@@ -105,16 +105,16 @@ class Cutter:
         return Terms(Expression(body, copies[root]), grid.size, inputs, data)
 
     def _classify(self) -> None:
-        varying: set[int] = set()
+        varying, none = set[int](), frozenset[int]()
         for node, (operation, arguments, _) in enumerate(self.graph.nodes):
-            free = frozenset().union(*(self._free[argument] for argument in arguments))
+            free = none.union(*map(self._free.__getitem__, arguments))
             if operation == "index":
                 free = frozenset([node])
             elif operation in REDUCTIONS:
                 term, index, first, last = arguments
                 free = self._free[term] - {index} | self._free[first] | self._free[last]
             self._free.append(free)
-            if operation in ("name", "element", *REDUCTIONS):
+            if operation in ("name", "element") or operation in REDUCTIONS:
                 self._inputs.add(node)
             if node in self._inputs or not varying.isdisjoint(arguments):
                 varying.add(node)
