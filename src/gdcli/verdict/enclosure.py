@@ -13,6 +13,7 @@ from typing import NamedTuple
 from gdcli.formula.precise.numbers import ZERO, Precise, is_number, precise
 from gdcli.formula.switches import Kind
 from gdcli.steps.precise.descent import descent
+from gdcli.steps.precise.elimination import CANCELLED
 from gdcli.steps.precise.expansion import Expansion
 from gdcli.steps.precise.surface import Coordinates, Place, gap_of
 from gdcli.verdict.conditions import nearby
@@ -61,7 +62,10 @@ def _spanning(centre: Expansion, doubtful: Collection[int]) -> set[int]:
 def _left_to_gain(face: Expansion, radii: Coordinates) -> Precise:
     """Generously, by a descent that was creeping, or that could not take a way down."""
     width = face.surface.reach(dict(enumerate(radii)))
-    return max([_PLAINLY * face.decrement, *(-way.rise * width for way in face.exits)])
+    touching = nearby(face, [CANCELLED * size for size in face.surface.size])
+    is_cornered = any(s.node not in face.sweep.pins and s.kind > Kind.ZERO for s in touching)
+    ways = [] if is_cornered else face.exits  # a switch that it cannot hold may bar them
+    return max([_PLAINLY * face.decrement, *(-way.rise * width for way in ways)])
 
 
 def _error(end: Expansion) -> Precise:

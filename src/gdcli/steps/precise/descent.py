@@ -26,7 +26,7 @@ _MULTIPLES = tuple(map(precise, (2, 3, 5, 7, 20, 100, 1e3, 1e5, 1e8, 1e12, 1e18,
 _LONGEST = 1e4  # times the point's own size, so that doubles can follow the way
 _HIGHEST_ORDER = 4  # at an edge, the same holds of a power
 # They shrink ever faster, since a flat function's step may be far too long.
-_SHARES = tuple(precise(0.25**power) for power in (1, 2, 3, 5, 8, 13, 21, 34, 55))
+_SHARES = tuple(precise(0.25**power) for power in (1, 2, 3, 5, 8, 13, 21, 34, 55, 89, 144))
 _NEAREST = 3  # switches on the way that are tried for a stop
 _BETTER = 0.6  # of the decrement: Newton's own step gains a half, or a little more
 _FIRST_EXIT = precise("1e-3")  # of a variable's size
