@@ -170,6 +170,7 @@ def test_inflection_along_curved_equalities_is_left():
         ("if(z-0.3<0,1.3-z,z-0.3)+abs(x)", {"x0": 1}, [0, 0.3]),  # the double is below 0.3
         ("asin(x-10)+asin(y+7x)", {}, [9, -64]),  # in a narrow domain, far from any start
         ("30cosh(x-10)+y-x^3/9-log(y-x^3/9)", {"x0": 1}, [10, 1000 / 9 + 1]),
+        ("3(x-10)^0.3+0.1(y-x^3/9)^6+abs(z)", {}, [10, 1000 / 9, 0]),  # flat beside a cusp
         ("exp(if(x<y,y,y))+x", {"bounds": (0, 10), "x0": 1}, [0, 0]),  # a jump of no height
         ("max(x^2,y)+abs(x)+(y+1)^2", {"x0": 1}, [0, -1]),
     ],

@@ -49,7 +49,7 @@ class Oracle[O: Objective = Objective]:
         self.box: Final = problem.box
         self.scale = scale
         self.evaluations = 0
-        self.checking = Tally()  # what the verdict has spent in high precision
+        self.besides = Tally()  # on Hessians and in high precision
         self._kept: dict[type, object] = {}
 
     @staticmethod
@@ -61,7 +61,7 @@ class Oracle[O: Objective = Objective]:
     @property
     def effort(self) -> int:
         """All that the run has spent, very roughly in microseconds."""
-        return self.evaluations * (self.objective.cost + _OVERHEAD) + self.checking.cost
+        return self.evaluations * (self.objective.cost + _OVERHEAD) + self.besides.cost
 
     @property
     def is_exhausted(self) -> bool:

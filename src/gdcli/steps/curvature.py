@@ -24,6 +24,7 @@ from gdcli.problem.space import (
 lazy from gdcli.steps.gauss_newton import gauss_newton_model
 
 MANY_VARIABLES = 100  # beyond this, a Newton step costs more than it saves
+_MODEL_COST = 200  # of a small one, in the units of an objective's cost
 _WELL_CURVED = 1e-6  # the least scaled curvature at which an old model can be told to still fit
 _STILL_FITS = 1e-4  # so that a Newton step on it gains four digits
 
@@ -38,6 +39,7 @@ def quadratic_model(oracle: Oracle, here: Sample, held: Mask) -> Quadratic | Non
     if oracle.problem.has_rows:
         assert isinstance(oracle.objective, OnRows)
         return gauss_newton_model(oracle.objective, here.x, held)
+    oracle.besides.cost += _MODEL_COST
     is_costly = len(oracle.problem.names) > MANY_VARIABLES
     earlier = oracle.recall(_Kept)
     if earlier and earlier.held == listed(held) and _still_fits(oracle, earlier.model, here.x):

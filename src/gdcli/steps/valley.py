@@ -63,4 +63,5 @@ def _corrected(oracle: Oracle, x: Array, leader: int, to_beat: float) -> Sample:
             if gain < _DECISIVE * abs(there.value - to_beat):
                 break
     oracle.evaluations += across.evaluations
+    oracle.besides.cost += across.besides.cost
     return there

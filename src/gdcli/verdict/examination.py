@@ -51,7 +51,7 @@ def examine(oracle: Oracle, formula: Formula, x: Point, limits: Limits | None = 
         inspection = examination.inspection()
     except OutOfEffort:
         inspection = examination.short_of_it()
-    oracle.checking.cost += surface.effort.spent
+    oracle.besides.cost += surface.effort.spent
     # A double may stand for either side of a jump.
     exact = min(examination.height, start.value, key=lambda v: abs(v - examination.value))
     return inspection._replace(exact=float(exact))
@@ -135,9 +135,12 @@ class _Examination:
         end = self.path[-1]
         if is_at(self.oracle, self.x, self._rounded(end)):
             return True
-        if self._distance(end) > _NEAR or self.start.value - end.value > self.slack:
+        if self._distance(end) > _NEAR:
             return False
-        return not self.oracle.value(self._best_double()) < self.value - self.slack
+        # Just off a cusp the slack is far more than on it, where the rest of the way would show.
+        best = self.oracle.sample(self._best_double())
+        is_near = self.start.value - end.value <= min(self.slack, slack(self.oracle, best))
+        return is_near and not best.value < self.value - self.slack
 
     def _has_no_floor(self) -> bool:
         """Whether the last decades of the way lost as much as the first, unlike an asymptote."""

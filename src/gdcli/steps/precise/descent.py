@@ -132,11 +132,10 @@ def _search(here: Expansion, move: Vector, held: tuple[Switch, ...]) -> Place | 
         return True
 
     def is_lower(times: Precise, more: tuple[Switch, ...] = ()) -> bool:
-        return improves(moved(start.x, move, times), held + more) or (
-            not more
-            and times >= _SHARES[0]
-            and improves(round_the_bend(here, held, move, times), held)
-        )
+        is_long = not more and times >= _SHARES[0]
+        if is_long and improves(round_the_bend(here, held, move, times), held):
+            return True
+        return improves(moved(start.x, move, times), held + more)
 
     crossings = _crossings(here, move)
     farthest = _LONGEST * (ONE + surface.reach(dict(enumerate(start.x))))
