@@ -114,7 +114,7 @@ def tuning(result: Tuning, program: str) -> None:
     page.table(with_gaps(rows, columns))
     page.say()
     resumed = f", {result.resumed:,} of them from the journal" if result.resumed else ""
-    page.say(f"{result.evaluations:,} by {result.method}{resumed}", label="Evaluations: ")
+    page.say(f"{result.evaluations:,}{resumed}, method {result.method}", label="Evaluations: ")
     if math.isnan(result.value):
         _verdict(page, result)
     else:
