@@ -241,7 +241,7 @@ JOBS = [
         ["minimize", CUBIC, "--lr", "0.1", "--x0", "2"],
         f"minimize({CUBIC!r}, lr=0.1, x0=2)",
         script("minimize.py", CUBIC, "2", "BFGS"),
-        "0.5, 0.15",
+        "0.5, 0.1",
     ),
     Job(
         "Small minimize, 2 variables",
