@@ -373,3 +373,11 @@ def test_a_quadratic_form_on_the_sphere_gives_its_least_eigenvalue(entries, star
     result = solved(form, "x^2+y^2+z^2 = 1", x0={"x": 1, "y": start, "z": start})
     least = np.linalg.eigvalsh(matrix + matrix.T)[0] / 2
     assert [result.value, *prices(result)] == approx([least, least], abs=1e-10)
+
+
+@pytest.mark.parametrize("formula", ["(x-1)^2.5+(x-1)+3u^1.5+1000", "(x-1)^3.5+2x+5u^1.5"])
+def test_a_search_that_jams_on_the_edge_of_the_domain_is_not_infeasible(formula):
+    # Each term rises from the edge of its domain, and y is free to meet the constraint.
+    result = gdcli.minimize(formula, subject_to=["u = y-x-1"])
+    assert result.converged
+    assert result.solution == approx({"u": 0, "x": 1, "y": 2}, abs=1e-7)

@@ -32,7 +32,7 @@ _KINK_ROUNDS = 8
 _FAR = 1e20  # times the first scale: time to ask whether there is a floor
 _OTHER_STARTS = 20  # tried before a small problem is called infeasible
 
-_SEARCH_EVALUATIONS = 1_500  # after which no further start is tried
+_SEARCH_EVALUATIONS = 1_500  # after which a further start gets only Newton's steps
 
 type Stage[T] = Generator[Step, None, T]
 
@@ -163,9 +163,8 @@ def _feasible_point(near: Iterate, start: Iterate) -> Stage[Iterate]:
     others = islice(other_starts(start), _OTHER_STARTS if program.is_small else 1)
     budget = program.oracle.evaluations + _SEARCH_EVALUATIONS
     for origin in chain(dict.fromkeys([near, start]), others):
-        if origin is not start and program.oracle.evaluations > budget:
-            break
-        here = yield from _least_violation(Iterate(program, origin.x))
+        is_affordable = origin is start or program.oracle.evaluations <= budget
+        here = yield from _least_violation(Iterate(program, origin.x), is_affordable)
         if here.is_feasible:
             return here
         if origin is near and is_certainly_infeasible(here):
@@ -175,11 +174,11 @@ def _feasible_point(near: Iterate, start: Iterate) -> Stage[Iterate]:
     return nearest
 
 
-def _least_violation(here: Iterate) -> Stage[Iterate]:
+def _least_violation(here: Iterate, is_affordable: bool) -> Stage[Iterate]:
     """Solve the elastic problem, until Newton's steps alone can reach the feasible set."""
     program = here.program
     found = restore(here, program.is_equality)
-    if found is None:
+    if found is None and is_affordable:
         elastic = relaxed(here)
         for x, _, _, rate in _locally(elastic):
             here = Iterate(program, vector(x)[: len(here.x)])
