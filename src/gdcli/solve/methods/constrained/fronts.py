@@ -13,7 +13,7 @@ from gdcli.problem.oracle import Oracle
 from gdcli.problem.space import TINY, Array, Flags
 from gdcli.problem.sparse import Entries
 from gdcli.steps.constrained.iterate import Iterate
-from gdcli.steps.constrained.matrices import diagonal
+from gdcli.steps.constrained.matrices import diagonal, submatrix
 
 _LEADERS, _MOST_MOVED = 10, 40  # variables that gain most; those with their neighbours
 _WINDOW = 200  # variables round the front, whose terms alone are evaluated
@@ -55,7 +55,7 @@ def _steps(oracle: Oracle, x: Array, least_gain: float) -> Steps:
         if (moved := _front(gradient, hessian)) is None:
             return
         step = np.zeros(len(x))
-        step[moved] = _newton(_block(hessian, moved), gradient[moved])
+        step[moved] = _newton(submatrix(hessian, moved, moved).dense(), gradient[moved])
         for rate in _RATES:
             lower, gradient = oracle.evaluate(there := x + rate * step)
             if -np.inf < lower < value - least_gain and np.isfinite(gradient).all():
@@ -86,14 +86,6 @@ def _widened(front: Flags, hessian: Entries) -> Flags:
     while count < (count := int(np.count_nonzero(window))) < _WINDOW:
         window[hessian.rows[window[hessian.columns]]] = True
     return window
-
-
-def _block(hessian: Entries, moved: Flags) -> Array:
-    """The rows and columns of those variables. All others fall into a border that is cut off."""
-    places = moved.cumsum() * moved
-    size = np.count_nonzero(moved) + 1
-    cells = places[hessian.rows] * size + places[hessian.columns]
-    return np.bincount(cells, hessian.values, size * size).reshape(size, size)[1:, 1:].astype(float)
 
 
 def _newton(hessian: Array, gradient: Array) -> Array:
